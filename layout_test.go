@@ -20,7 +20,7 @@ const module = "github.com/disarm/disarm/"
 var layers = []string{
 	"internal/armid", "errclass", "internal/errtext", "internal/wait", "internal/fault", "internal/model", "provisioning",
 	"internal/operation", "lro", "pager",
-	"internal/schedule", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
+	"internal/schedule", "internal/jsonpath", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
 	"deleter/internal/clientof", "deleter/internal/report", "deleter/internal/target", "deleter/internal/hook",
 	"deleter/internal/inventory", "deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/leftover",
 	"deleter/internal/blocker", "deleter/internal/retry", "deleter/internal/action", "deleter/internal/analysis",
@@ -78,7 +78,7 @@ func TestImportsGoDownward(t *testing.T) {
 
 func TestPurePackagesDoNoIO(t *testing.T) {
 	pure := []string{
-		"internal/schedule", "internal/catalog", "internal/refs",
+		"internal/schedule", "internal/jsonpath", "internal/catalog", "internal/refs",
 		"deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/retry",
 	}
 	for _, file := range sourceFiles(t) {

@@ -91,7 +91,7 @@ func inCatalog(row serviceRow) bool {
 	case "users":
 		return row.Need == "before" && len(entry.Users) > 0
 	case "gone-test":
-		return catalog.Has(id, catalog.NoDELETE|catalog.ReadByHEAD) || entry.ConfirmReads > 1
+		return catalog.RemovalOf(id) == catalog.NoDELETE || catalog.Has(id, catalog.ReadByHEAD) || entry.ConfirmReads > 1
 	case "patience":
 		return row.Holds != "" && entry.Release != nil || row.Holds == "" && entry.Duration > 0
 	}

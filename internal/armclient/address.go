@@ -29,11 +29,11 @@ type Call struct {
 
 // CallsFor fills in a request of the catalog. It returns none if the body lacks a value that the path needs.
 func CallsFor(r catalog.Request, id armid.ID, body map[string]any) (calls []Call, err error) {
-	content, err := refs.JSON(r.Body, id, body)
+	content, err := refs.FillJSON(r.Body, id, body)
 	if err != nil {
 		return nil, err
 	}
-	for _, filled := range refs.Paths(r.Path, id, body) {
+	for _, filled := range refs.FillPath(r.Path, id, body) {
 		calls = append(calls, Call{Method: r.Method, Path: filled, Body: content, APIVersion: r.APIVersion})
 	}
 	return calls, nil

@@ -18,7 +18,7 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/fault"
-	"github.com/disarm/disarm/internal/refs"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/pager"
 )
 
@@ -100,7 +100,7 @@ func (c *Client) list(ctx context.Context, r request, opts listOptions) (resourc
 			return nil, err
 		}
 		body, _ := decode(item) // what is no object has no id
-		text := "/" + strings.Trim(refs.Text(body, "id"), "/")
+		text := "/" + strings.Trim(jsonpath.Text(body, "id"), "/")
 		id, err := armid.Parse(text)
 		switch {
 		case !opts.within.IsZero() && !strings.HasPrefix(armid.Key(text), opts.within.Key()+"/"):

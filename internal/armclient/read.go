@@ -16,6 +16,7 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/provisioning"
 )
@@ -44,12 +45,12 @@ func (r *Resource) State() provisioning.State { return provisioning.Of(r.Body) }
 func (r *Resource) Facts() *refs.Facts { return refs.Read(r.ID, r.Body) }
 
 // Location returns the region in the body. It is "" for a resource that is not tracked.
-func (r *Resource) Location() string { return refs.Text(r.Body, "location") }
+func (r *Resource) Location() string { return jsonpath.Text(r.Body, "location") }
 
 // IsGone reports whether the body is one that its type shows for a deleted resource.
 func (r *Resource) IsGone() bool {
 	gone := catalog.Of(r.ID).GoneWhen
-	return gone.At != "" && refs.Holds(gone, r.Body)
+	return gone.At != "" && gone.Holds(r.Body)
 }
 
 // Get reads a resource, at the given api-version or, for "", the best one.
@@ -65,10 +66,8 @@ func (c *Client) get(ctx context.Context, id armid.ID, pinned string) (*Resource
 	}
 	var r *Resource
 	err := c.atVersion(ctx, id, pinned, func(version string) (err error) { r, err = c.getAt(ctx, id, version); return err })
-	info, entry := errclass.Classify(err), catalog.Of(id)
+	info := errclass.Classify(err)
 	switch {
-	case err != nil && entry.GoneCodes.Has(info.Code):
-		return nil, fault.WithClass(err, errclass.NotFound)
 	case info.Class == errclass.NotFound && info.Code == "":
 		return nil, cmp.Or(c.checkEndpoint(ctx, id), err)
 	case err == nil && r.IsGone():
@@ -100,7 +99,7 @@ func (c *Client) getAt(ctx context.Context, id armid.ID, version string) (*Resou
 		return nil, fmt.Errorf("the body of %s is not a JSON object: %w", id, err)
 	}
 	r := newResource(id, body)
-	r.version, r.etag = version, cmp.Or(resp.Header.Get("ETag"), refs.Text(body, "etag"))
+	r.version, r.etag = version, cmp.Or(resp.Header.Get("ETag"), jsonpath.Text(body, "etag"))
 	return r, nil
 }
 

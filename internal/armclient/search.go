@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/ratelimit"
-	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/pager"
 )
 
@@ -65,7 +65,7 @@ func (c *Client) query(ctx context.Context, conditions []string) (found []*Resou
 			return nil, fmt.Errorf("asking Resource Graph: %w", err)
 		}
 		body, _ := decode(row) // what is no object has no id
-		if id, err := armid.Parse(refs.Text(body, "id")); err == nil {
+		if id, err := armid.Parse(jsonpath.Text(body, "id")); err == nil {
 			found = append(found, &Resource{ID: id, Body: body})
 		}
 	}

@@ -82,7 +82,7 @@ func (c *Client) Delete(ctx context.Context, d Deletion, o Observer) error {
 		resp, err = c.write(ctx, r, o)
 		return err
 	})
-	if err != nil && !errclass.Is(err, errclass.NotFound) && !catalog.Of(id).GoneCodes.Has(errclass.Classify(err).Code) {
+	if err != nil && !errclass.Is(err, errclass.NotFound) {
 		return err
 	}
 	read := func(ctx context.Context) (*Resource, error) {
@@ -136,7 +136,7 @@ func (c *Client) Edit(ctx context.Context, id armid.ID, change func(*Resource) (
 	if changed, err := change(r); err != nil || !changed {
 		return err
 	}
-	refs.Writable(id, r.Body)
+	catalog.PrepareWrite(id, r.Body)
 	put := request{method: http.MethodPut, path: id.Path(), version: r.version, body: r.Body, header: map[string]string{"If-Match": cmp.Or(r.etag, "*")}}
 	resp, err := c.write(ctx, put, o)
 	if err != nil {

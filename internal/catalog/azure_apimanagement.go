@@ -15,11 +15,11 @@ func init() {
 				OldIDAt: "properties.serviceId",
 				Purge:   Request{Method: "DELETE", Path: deletedService},
 			},
-			ChildParameters: []Parameter{{Name: "If-Match", Value: "*", Header: true}},
-			Release:         &Release{After: 3 * time.Hour},
-			Duration:        2 * time.Minute,
-			HostLabels:      []string{"azure-api"},
-			Publishes:       Paths{"gatewayregionalurl", "hostnameconfigurations.hostname"},
+			Parameters: []Parameter{{Name: "If-Match", Value: "*", Header: true, ForChildren: true}},
+			Release:    &Release{After: 3 * time.Hour},
+			Duration:   2 * time.Minute,
+			HostLabels: []string{"azure-api"},
+			Publishes:  Paths{"gatewayregionalurl", "hostnameconfigurations.hostname"},
 			Sources: []Source{
 				listed("apis"),
 				listed("backends"),
@@ -39,7 +39,7 @@ func init() {
 		},
 		Type{Name: "Microsoft.ApiManagement/service/gateways/apis", Traits: ReadByHEAD},
 		Type{Name: "Microsoft.ApiManagement/service/groups/users", Traits: ReadByHEAD},
-		Type{Name: "Microsoft.ApiManagement/service/policies", Traits: NoDELETE},
+		Type{Name: "Microsoft.ApiManagement/service/policies", Removal: NoDELETE},
 		Type{
 			Name: "Microsoft.ApiManagement/service/products",
 			Parameters: []Parameter{
@@ -48,6 +48,6 @@ func init() {
 		},
 		Type{Name: "Microsoft.ApiManagement/service/products/apis", Traits: ReadByHEAD},
 		Type{Name: "Microsoft.ApiManagement/service/products/groups", Traits: ReadByHEAD},
-		Type{Name: "Microsoft.ApiManagement/service/templates", Traits: NoDELETE},
+		Type{Name: "Microsoft.ApiManagement/service/templates", Removal: NoDELETE},
 	)
 }

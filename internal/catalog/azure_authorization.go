@@ -1,8 +1,15 @@
 package catalog
 
+import (
+	"strings"
+
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/jsonpath"
+)
+
 func init() {
 	register(
-		Type{Name: "Microsoft.Authorization/locks", Traits: Lock, APIVersion: LocksAPIVersion},
+		Type{Name: "Microsoft.Authorization/locks", APIVersion: LocksAPIVersion},
 		Type{
 			Name: "Microsoft.Authorization/policyDefinitions",
 			Users: []Listing{
@@ -23,4 +30,14 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.Authorization/roleAssignments"},
 		},
 	)
+}
+
+// IsLock reports whether id is a management lock.
+func IsLock(id armid.ID) bool { return isOfType(id, "Microsoft.Authorization/locks") }
+
+// LockLevel returns the level in a lock's body, as ARM spells it, and whether that level forbids edits.
+// Every level forbids deletes.
+func LockLevel(lock map[string]any) (level string, forbidsEdits bool) {
+	level = jsonpath.Text(lock, "properties.level")
+	return level, strings.EqualFold(level, "ReadOnly")
 }

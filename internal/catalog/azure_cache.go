@@ -8,7 +8,7 @@ func init() {
 		Type{
 			Name:     "Microsoft.Cache/redis",
 			Duration: 4 * time.Minute,
-			Steps: []Step{{
+			Steps: []BeforeStep{{
 				Name: "end its geo-replication", For: "{id}/linkedServers", When: Is("properties.linkedRedisCacheId"),
 				Request: Request{Method: "DELETE", Path: "{id}"}, Approval: NeedsModify, AffectsAt: "properties.linkedRedisCacheId",
 			}},
@@ -17,6 +17,6 @@ func init() {
 		Type{Name: "Microsoft.Cache/redis/accessPolicyAssignments", Duration: 90 * time.Second},
 		Type{Name: "Microsoft.Cache/redis/linkedServers", Traits: NeedsListing, UnsupportedIn: []Condition{Is("properties.sku.name", "Basic", "Standard")}, Duration: 90 * time.Second},
 		Type{Name: "Microsoft.Cache/redisEnterprise", Duration: 7 * time.Minute},
-		Type{Name: "Microsoft.Cache/redisEnterprise/databases", Traits: DeleteFirst},
+		Type{Name: "Microsoft.Cache/redisEnterprise/databases", Removal: DeleteFirst},
 	)
 }

@@ -24,7 +24,7 @@ func init() {
 		Type{Name: "Microsoft.CognitiveServices/accounts/connections", UnsupportedIn: []Condition{IsNot("kind", "AIServices")}},
 		Type{
 			Name:          "Microsoft.CognitiveServices/accounts/projects",
-			Traits:        DeleteFirst,
+			Removal:       DeleteFirst,
 			UnsupportedIn: []Condition{IsNot("properties.allowProjectManagement", "true")},
 			Sources:       []Source{listed("connections")},
 		},

@@ -1,10 +1,17 @@
 package catalog
 
-import "time"
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/disarm/disarm/internal/jsonpath"
+)
 
 var forceDeletion = []Parameter{{Name: "forceDeletion", Value: "true", Occasion: WithForce}}
 
-var revokeAccess = []Step{{
+var revokeAccess = []BeforeStep{{
 	Name: "revoke its access signature", When: Is("properties.diskState", "ActiveSAS", "ActiveSASFrozen", "ActiveUpload"),
 	Request: Request{Method: "POST", Path: "{id}/endGetAccess"},
 }}
@@ -27,7 +34,7 @@ func init() {
 			},
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines"},
 		},
-		Type{Name: "Microsoft.Compute/capacityReservationGroups/capacityReservations", Traits: DeleteFirst},
+		Type{Name: "Microsoft.Compute/capacityReservationGroups/capacityReservations", Removal: DeleteFirst},
 		Type{Name: "Microsoft.Compute/diskAccesses", EnforcedUsers: []string{"Microsoft.Compute/disks", "Microsoft.Compute/snapshots"}},
 		Type{
 			Name: "Microsoft.Compute/diskEncryptionSets",
@@ -44,22 +51,22 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines"},
 			Duration:      time.Second,
 			Steps:         revokeAccess,
-			Traits:        NoExtensions,
 		},
 		Type{
 			Name:       "Microsoft.Compute/galleries",
 			References: []Rule{{Soft, Paths{"*.source"}}},
-			Steps: []Step{{
+			Steps: []BeforeStep{{
 				Name: "stop sharing it", When: Is("properties.sharingProfile.permissions", "Groups", "Community"),
 				Request: Request{Method: "POST", Path: "{id}/share", Body: `{"operationType": "Reset"}`},
 			}},
 		},
-		Type{Name: "Microsoft.Compute/galleries/applications", Traits: DeleteFirst},
-		Type{Name: "Microsoft.Compute/galleries/applications/versions", Traits: DeleteFirst, Duration: 3 * time.Minute},
-		Type{Name: "Microsoft.Compute/galleries/images", Traits: NeedsListing | DeleteFirst},
+		Type{Name: "Microsoft.Compute/galleries/applications", Removal: DeleteFirst},
+		Type{Name: "Microsoft.Compute/galleries/applications/versions", Removal: DeleteFirst, Duration: 3 * time.Minute},
+		Type{Name: "Microsoft.Compute/galleries/images", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:         "Microsoft.Compute/galleries/images/versions",
-			Traits:       NeedsListing | DeleteFirst,
+			Traits:       NeedsListing,
+			Removal:      DeleteFirst,
 			ConfirmReads: 3,
 			Duration:     3 * time.Minute,
 		},
@@ -70,13 +77,14 @@ func init() {
 		},
 		Type{
 			Name:          "Microsoft.Compute/hostGroups/hosts",
-			Traits:        NeedsListing | DeleteFirst,
+			Traits:        NeedsListing,
+			Removal:       DeleteFirst,
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines"},
 		},
 		Type{Name: "Microsoft.Compute/images", References: []Rule{{Soft, Paths{"sourcevirtualmachine", "storageprofile"}}}},
 		Type{
-			Name:   "Microsoft.Compute/locations/operations",
-			Limits: []Limit{{Verbs: Reads, PerResource: true, Count: 45, Window: 3 * time.Minute}},
+			Name:       "Microsoft.Compute/locations/operations",
+			RateLimits: []RateLimit{{Verbs: Reads, PerResource: true, Count: 45, Window: 3 * time.Minute}},
 		},
 		Type{
 			Name:          "Microsoft.Compute/proximityPlacementGroups",
@@ -86,80 +94,118 @@ func init() {
 		Type{Name: "Microsoft.Compute/restorePointCollections", References: []Rule{{Soft, Paths{"restorepoints", "source"}}}},
 		Type{
 			Name: "Microsoft.Compute/restorePointCollections/restorePoints",
-			Steps: []Step{{
+			Steps: []BeforeStep{{
 				Name: "revoke the access signature of its disk", For: "{id}/diskRestorePoints", Codes: Codes{"DiskRestorePointUsedByCustomer"},
 				Request: Request{Method: "POST", Path: "{id}/endGetAccess"},
 			}},
 		},
-		Type{Name: "Microsoft.Compute/restorePointCollections/restorePoints/diskRestorePoints", Traits: NoDELETE},
-		Type{Name: "Microsoft.Compute/snapshots", Traits: NoExtensions, Duration: time.Second, Steps: revokeAccess},
+		Type{Name: "Microsoft.Compute/restorePointCollections/restorePoints/diskRestorePoints", Removal: NoDELETE},
+		Type{Name: "Microsoft.Compute/snapshots", Duration: time.Second, Steps: revokeAccess},
 		// A machine's managedBy is not an owner. It is the machine's scale set.
 		Type{
 			Name:       "Microsoft.Compute/virtualMachines",
 			References: []Rule{{Forward, Paths{"managedby"}}},
 			Detachable: Paths{"storageprofile.datadisks.manageddisk$"},
-			DeleteOptions: Paths{
-				"networkprofile.networkinterfaces", "storageprofile.datadisks.manageddisk$",
-				"storageprofile.osdisk.manageddisk$",
-			},
 			Attachments: Paths{
 				"networkprofile.networkinterfaces", "storageprofile.datadisks.manageddisk$",
 				"storageprofile.osdisk.manageddisk$",
 			},
-			Duration:    40 * time.Second,
-			Parameters:  forceDeletion,
-			ListEntries: []string{"managedDisk"},
-			OmitFromWrite: []string{
-				"resources", "identity", "properties.applicationProfile", "properties.storageProfile.imageReference",
-			},
-			Traits: Repairable | Numerous,
-			Limits: []Limit{
+			Duration:   40 * time.Second,
+			Parameters: forceDeletion,
+			Hooks:      Hooks{Detach: detachDataDisk, BeforeWrite: trimMachine},
+			Traits:     Repairable,
+			RateLimits: []RateLimit{
 				{Verbs: Reads, PerResource: true, Count: 36, Window: 3 * time.Minute},
 				{Verbs: Writes | Deletes, PerResource: true, Count: 12, Window: 3 * time.Minute},
 				{Verbs: Writes | Deletes, Count: 1500, Window: 3 * time.Minute},
 			},
 		},
-		Type{Name: "Microsoft.Compute/virtualMachines/extensions", Traits: DeletedWithParent | Tracked},
+		Type{Name: "Microsoft.Compute/virtualMachines/extensions", Traits: Tracked, Removal: DeletedWithParent},
 		Type{Name: "Microsoft.Compute/virtualMachines/runCommands", Traits: Tracked},
 		Type{
 			Name:       "Microsoft.Compute/virtualMachineScaleSets",
-			Traits:     ManagesChildren,
 			References: []Rule{{Owns, Paths{"virtualmachines.storageprofile.osdisk.manageddisk$"}}},
 			Detachable: networkMemberships,
-			OmitFromWrite: []string{
-				"identity", "properties.virtualMachineProfile.applicationProfile",
-				"properties.virtualMachineProfile.storageProfile.imageReference",
-			},
 			Parameters: forceDeletion,
 			Duration:   30 * time.Second,
-			Limits: []Limit{
+			RateLimits: []RateLimit{
 				{Verbs: Reads, PerResource: true, Count: 36, Window: 3 * time.Minute},
 				{Verbs: Writes | Deletes, PerResource: true, Count: 12, Window: 3 * time.Minute},
 				{Verbs: Writes | Deletes, Count: 375, Window: 3 * time.Minute},
 			},
-			Instances: &Instances{
-				Collection: "virtualMachines", CountAt: "sku.capacity",
-				PolicyAt: "properties.upgradePolicy.mode", ManualPolicy: "Manual",
-				UpToDateAt: "properties.latestModelApplied",
-				RolledOutAt: []string{
-					"sku.name",
-					"properties.virtualMachineProfile.storageProfile.imageReference.*",
-					"properties.virtualMachineProfile.extensionProfile.extensions.name",
-					"properties.virtualMachineProfile.extensionProfile.extensions.properties.typeHandlerVersion",
-					"properties.virtualMachineProfile.applicationProfile.galleryApplications.packageReferenceId",
-				},
-				UpgradeAction: "manualupgrade", UpgradeMember: "instanceIds",
-			},
-			Steps: []Step{{
+			Hooks: Hooks{Instances: scaleSet{}, BeforeWrite: trimScaleSet},
+			Steps: []BeforeStep{{
 				Name: "cancel its rolling upgrade", For: "{id}/rollingUpgrades/latest", Codes: Codes{"OperationNotAllowed", "Conflict"},
 				When: Is("properties.runningStatus.code", "RollingForward"), Request: Request{Method: "POST", Path: "{parent}/rollingUpgrades/cancel"},
 			}},
 		},
 		Type{
 			Name:       "Microsoft.Compute/virtualMachineScaleSets/virtualMachines",
-			Traits:     NeedsListing | DeletedWithParent,
+			Traits:     NeedsListing,
+			Removal:    DeletedWithParent,
 			Parameters: forceDeletion,
 		},
-		Type{Name: "Microsoft.Compute/virtualMachineScaleSets/virtualMachines/networkInterfaces", Traits: Undeletable},
+		Type{Name: "Microsoft.Compute/virtualMachineScaleSets/virtualMachines/networkInterfaces", Removal: PartOfParent},
 	)
+}
+
+// detachDataDisk removes a disk's whole entry from dataDisks, because an entry without its disk is invalid.
+func detachDataDisk(_ map[string]any, member string) (removeObject bool) {
+	return strings.EqualFold(member, "managedDisk")
+}
+
+// trimMachine leaves out the extensions, which ARM refuses in a write. It also leaves out the members that
+// need rights on other resources. ARM keeps those when they are missing.
+func trimMachine(body map[string]any) {
+	jsonpath.Delete(body, "resources")
+	jsonpath.Delete(body, "identity")
+	jsonpath.Delete(body, "properties.applicationProfile")
+	jsonpath.Delete(body, "properties.storageProfile.imageReference")
+}
+
+// trimScaleSet is [trimMachine] for a scale set.
+func trimScaleSet(body map[string]any) {
+	jsonpath.Delete(body, "identity")
+	jsonpath.Delete(body, "properties.virtualMachineProfile.applicationProfile")
+	jsonpath.Delete(body, "properties.virtualMachineProfile.storageProfile.imageReference")
+}
+
+// scaleSet is the [InstanceSet] of a virtual machine scale set.
+type scaleSet struct{}
+
+func (scaleSet) Collection() string { return "virtualMachines" }
+
+func (scaleSet) HasInstances(body map[string]any) bool {
+	capacity := jsonpath.Text(body, "sku.capacity")
+	return capacity != "" && capacity != "0"
+}
+
+func (scaleSet) UpgradesItself(body map[string]any) bool {
+	mode := jsonpath.Text(body, "properties.upgradePolicy.mode")
+	return mode != "" && !strings.EqualFold(mode, "Manual") // Manual is the default
+}
+
+func (scaleSet) IsBehind(instance map[string]any) bool {
+	return Is("properties.latestModelApplied", "false").Holds(instance)
+}
+
+func (scaleSet) Model(body map[string]any) Model {
+	var values [][]string
+	for _, member := range []string{
+		"sku.name",
+		"properties.virtualMachineProfile.storageProfile.imageReference.*",
+		"properties.virtualMachineProfile.extensionProfile.extensions.name",
+		"properties.virtualMachineProfile.extensionProfile.extensions.properties.typeHandlerVersion",
+		"properties.virtualMachineProfile.applicationProfile.galleryApplications.packageReferenceId",
+	} {
+		// ARM does not promise to keep the order of a list.
+		values = append(values, slices.Sorted(slices.Values(jsonpath.Texts(body, member))))
+	}
+	return Model(fmt.Sprintf("%q", values))
+}
+
+func (scaleSet) UpgradeAction() string { return "manualupgrade" }
+
+func (scaleSet) UpgradeBody(names []string) map[string]any {
+	return map[string]any{"instanceIds": names}
 }

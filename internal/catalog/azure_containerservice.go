@@ -1,6 +1,10 @@
 package catalog
 
-import "time"
+import (
+	"time"
+
+	"github.com/disarm/disarm/internal/armid"
+)
 
 func init() {
 	register(
@@ -19,14 +23,20 @@ func init() {
 			Sources:  []Source{listed("trustedAccessRoleBindings")},
 		},
 		Type{
-			Name:   "Microsoft.ContainerService/managedClusters/agentPools",
-			Traits: DeletedWithParent | Undeclared,
+			Name:    "Microsoft.ContainerService/managedClusters/agentPools",
+			Traits:  Undeclared,
+			Removal: DeletedWithParent,
 			// A pod disruption budget stops the drain, and each further attempt would take as long to fail.
-			LastingRefusals: Codes{"PodDrainFailure"},
-			Cascades: []Cascade{{FromParent: true, Listing: Listing{
-				Path:  "{subscription}/resourceGroups/{properties.nodeResourceGroup}/providers/Microsoft.Compute/virtualMachineScaleSets",
-				Where: Is("tags.aks-managed-poolName", "{name}"),
-			}}},
+			Errors: Errors{"PodDrainFailure": Lasting},
+			Hooks:  Hooks{Cascades: scaleSetsOfPool},
 		},
 	)
+}
+
+// scaleSetsOfPool finds an agent pool's scale set, which only a tag in the cluster's node group ties to the pool.
+func scaleSetsOfPool(pool armid.ID, _ map[string]any) []Cascade {
+	return []Cascade{{FromParent: true, Listing: Listing{
+		Path:  "{subscription}/resourceGroups/{properties.nodeResourceGroup}/providers/Microsoft.Compute/virtualMachineScaleSets",
+		Where: Is("tags.aks-managed-poolName", pool.Name()),
+	}}}
 }

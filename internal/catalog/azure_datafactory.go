@@ -1,7 +1,7 @@
 package catalog
 
-func stopRuntime(collection string) []Step {
-	return []Step{{
+func stopRuntime(collection string) []BeforeStep {
+	return []BeforeStep{{
 		Name: "stop the integration runtime", For: collection, When: Is("properties.state", "Started", "Starting"),
 		Request: Request{Method: "POST", Path: "{id}/stop"},
 	}}
@@ -27,7 +27,7 @@ func init() {
 		Type{
 			Name:   "Microsoft.DataFactory/factories/triggers",
 			Traits: Undeclared,
-			Steps: []Step{
+			Steps: []BeforeStep{
 				{Name: "stop it", When: Is("properties.runtimeState", "Started"), Request: Request{Method: "POST", Path: "{id}/stop"}},
 			},
 		},

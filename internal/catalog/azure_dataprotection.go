@@ -12,7 +12,7 @@ func init() {
 		},
 		Type{
 			Name:     "Microsoft.DataProtection/backupVaults/backupInstances",
-			Traits:   DeleteFirst,
+			Removal:  DeleteFirst,
 			Approval: NeedsDiscard,
 			Release:  &Release{After: 10 * time.Minute, Lock: "AzureBackupLock-DoNotDelete"},
 			Duration: 2 * time.Minute,

@@ -2,6 +2,6 @@ package catalog
 
 func init() {
 	register(
-		Type{Name: "Microsoft.DataShare/accounts/shares/synchronizationSettings", Traits: DeleteFirst},
+		Type{Name: "Microsoft.DataShare/accounts/shares/synchronizationSettings", Removal: DeleteFirst},
 	)
 }

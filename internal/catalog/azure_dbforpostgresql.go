@@ -10,11 +10,11 @@ func init() {
 			HostLabels: []string{"postgres"},
 		},
 		Type{
-			Name:             "Microsoft.DBforPostgreSQL/flexibleServers/backups",
-			Traits:           Undeclared,
-			UnsupportedCodes: Codes{"ServerStoppedError"},
+			Name:   "Microsoft.DBforPostgreSQL/flexibleServers/backups",
+			Traits: Undeclared,
+			Errors: Errors{"ServerStoppedError": NoCollection},
 		},
-		Type{Name: "Microsoft.DBforPostgreSQL/flexibleServers/configurations", Traits: NoDELETE},
+		Type{Name: "Microsoft.DBforPostgreSQL/flexibleServers/configurations", Removal: NoDELETE},
 		Type{Name: "Microsoft.DBforPostgreSQL/serverGroupsv2", Duration: 7 * time.Minute},
 	)
 }

@@ -8,8 +8,8 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.DesktopVirtualization/applicationGroups"},
 		},
 		Type{
-			Name:   "Microsoft.DesktopVirtualization/hostPools/sessionHosts",
-			Traits: DeleteFirst,
+			Name:    "Microsoft.DesktopVirtualization/hostPools/sessionHosts",
+			Removal: DeleteFirst,
 			Parameters: []Parameter{
 				{Name: "force", Value: "true", Occasion: WithDiscard, When: IsNot("properties.sessions", "0"), Destroys: "its users' sessions"},
 			},

@@ -1,5 +1,11 @@
 package catalog
 
+import (
+	"strings"
+
+	"github.com/disarm/disarm/internal/armid"
+)
+
 func init() {
 	register(
 		Type{
@@ -14,14 +20,11 @@ func init() {
 			Traits: NeverInUse,
 			Names:  []NameRule{{Paths{"eventhubreceivers.eventhubname"}, "Microsoft.EventHub/namespaces/eventhubs"}},
 		},
-		// A component that was made without a workspace has one in a group of its own.
 		Type{
-			Name:             "Microsoft.Insights/components",
-			Traits:           OwnsGroupsItUses,
-			OwnedGroupPrefix: "ai_{name}_",
-			Publishes:        Paths{"appid", "instrumentationkey"},
-			EnforcedUsers:    []string{"Microsoft.Insights/privateLinkScopes"},
-			Dangling:         []Listing{{Path: "{group}/providers/Microsoft.AlertsManagement/smartDetectorAlertRules"}},
+			Name:          "Microsoft.Insights/components",
+			Publishes:     Paths{"appid", "instrumentationkey"},
+			EnforcedUsers: []string{"Microsoft.Insights/privateLinkScopes"},
+			Dangling:      []Listing{{Path: "{group}/providers/Microsoft.AlertsManagement/smartDetectorAlertRules"}},
 		},
 		Type{
 			Name:      "Microsoft.Insights/dataCollectionEndpoints",
@@ -55,7 +58,9 @@ func init() {
 					"Microsoft.Storage/storageAccounts/blobServices", "Microsoft.Storage/storageAccounts/fileServices",
 					"Microsoft.Storage/storageAccounts/queueServices", "Microsoft.Storage/storageAccounts/tableServices",
 				},
-				Outlives: true,
+				Except:        []string{"Microsoft.Compute/disks", "Microsoft.Compute/snapshots", "Microsoft.ManagedIdentity/userAssignedIdentities"},
+				Outlives:      true,
+				NotSearchedOn: []string{"Microsoft.Compute/virtualMachines", "Microsoft.Network/networkInterfaces", "Microsoft.Network/publicIPAddresses"},
 				Source: &Source{
 					Request: Request{Path: "{id}/providers/Microsoft.Insights/diagnosticSettings"},
 					CanName: []string{"Microsoft.EventHub", "Microsoft.OperationalInsights", "Microsoft.Storage"},
@@ -64,10 +69,26 @@ func init() {
 			ConfirmReads: 2,
 			Names:        []NameRule{{Paths{"eventhubname"}, "Microsoft.EventHub/namespaces/eventhubs"}},
 		},
-		Type{Name: "Microsoft.Insights/metricAlerts", Traits: LinksByTag},
+		Type{Name: "Microsoft.Insights/metricAlerts", Hooks: Hooks{LinkInTag: hiddenLink}},
 		Type{Name: "Microsoft.Insights/privateLinkScopes", References: []Rule{{Forward, Paths{"scopedresources"}}}},
 		Type{Name: "Microsoft.Insights/privateLinkScopes/scopedResources", Traits: NeedsListing},
-		Type{Name: "Microsoft.Insights/scheduledQueryRules", Traits: LinksByTag},
-		Type{Name: "Microsoft.Insights/webTests", Traits: LinksByTag},
+		Type{Name: "Microsoft.Insights/scheduledQueryRules", Hooks: Hooks{LinkInTag: hiddenLink}},
+		Type{Name: "Microsoft.Insights/webTests", Hooks: Hooks{LinkInTag: hiddenLink}},
 	)
+}
+
+// hiddenLink reads the tag by which the portal ties an alert or a web test to what it watches.
+func hiddenLink(tagName string) (id string, ok bool) {
+	return strings.CutPrefix(tagName, "hidden-link:")
+}
+
+// MayOwnGroupsItUses reports whether id may be the manager of the group of something that it refers to. Only
+// that group's managedBy shows it. An Application Insights component that was made without a workspace gets
+// a workspace in such a group.
+func MayOwnGroupsItUses(id armid.ID) bool { return isOfType(id, "Microsoft.Insights/components") }
+
+// IsNamedLikeOwnedGroup reports whether a group has the name of one that id would manage. That decides
+// where the group's managedBy cannot be read.
+func IsNamedLikeOwnedGroup(id, group armid.ID) bool {
+	return MayOwnGroupsItUses(id) && strings.HasPrefix(armid.Key(group.Name()), armid.Key("ai_"+id.Name()+"_"))
 }

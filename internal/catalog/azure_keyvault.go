@@ -25,7 +25,6 @@ func init() {
 		Type{
 			Name:       "Microsoft.KeyVault/vaults",
 			HostLabels: []string{"vault", "vaultcore"},
-			Keyword:    "VaultName",
 			Remains: &Remains{
 				When:      IsNot("properties.enableSoftDelete", "false"), // it is on by default
 				Protected: purgeProtection,
@@ -33,13 +32,13 @@ func init() {
 				List:    "{subscription}/providers/Microsoft.KeyVault/deletedVaults",
 				Read:    deletedVault,
 				OldIDAt: "properties.vaultId", LocationAt: "properties.location",
-				Purge: Request{Method: "POST", Path: deletedVault + "/purge"},
+				Purge:          Request{Method: "POST", Path: deletedVault + "/purge"},
+				LostExtensions: []string{"Microsoft.Authorization/roleAssignments", "Microsoft.EventGrid/eventSubscriptions"},
 			},
-			TakesExtensions: []string{"Microsoft.Authorization/roleAssignments", "Microsoft.EventGrid/eventSubscriptions"},
 		},
-		Type{Name: "Microsoft.KeyVault/vaults/accessPolicies", Traits: NoDELETE},
+		Type{Name: "Microsoft.KeyVault/vaults/accessPolicies", Removal: NoDELETE},
 		// ARM cannot delete keys and secrets. They go with their vault, or on the data plane.
-		Type{Name: "Microsoft.KeyVault/vaults/keys", LastingRefusals: Codes{"MethodNotAllowed"}},
-		Type{Name: "Microsoft.KeyVault/vaults/secrets", LastingRefusals: Codes{"MethodNotAllowed"}},
+		Type{Name: "Microsoft.KeyVault/vaults/keys", Errors: Errors{"MethodNotAllowed": Lasting}},
+		Type{Name: "Microsoft.KeyVault/vaults/secrets", Errors: Errors{"MethodNotAllowed": Lasting}},
 	)
 }

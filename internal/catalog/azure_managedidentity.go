@@ -1,14 +1,19 @@
 package catalog
 
+import "github.com/disarm/disarm/internal/jsonpath"
+
 func init() {
 	register(
 		Type{Name: "Microsoft.ManagedIdentity", Traits: HoldsKeys},
 		Type{
-			Name:        "Microsoft.ManagedIdentity/userAssignedIdentities",
-			Traits:      NeverInUse | NoExtensions,
-			Publishes:   Paths{"clientid"},
-			OwnGUIDAt:   "properties.principalId",
-			PrincipalAt: "properties.principalId",
+			Name:      "Microsoft.ManagedIdentity/userAssignedIdentities",
+			Traits:    NeverInUse,
+			Publishes: Paths{"clientid"},
+			Hooks:     Hooks{Principal: principalOfIdentity},
 		},
 	)
+}
+
+func principalOfIdentity(body map[string]any) string {
+	return jsonpath.Text(body, "properties.principalId")
 }

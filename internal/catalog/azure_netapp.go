@@ -16,11 +16,12 @@ func init() {
 		Type{Name: "Microsoft.NetApp/netappaccounts/accountbackups", Duration: 3 * time.Minute},
 		Type{Name: "Microsoft.NetApp/netAppAccounts/backupVaults", BlockingChildren: []Listing{{Path: "{id}/backups"}}},
 		Type{Name: "Microsoft.NetApp/netAppAccounts/backupVaults/backups", Approval: NeedsDiscard},
-		Type{Name: "Microsoft.NetApp/netAppAccounts/capacityPools", Traits: NeedsListing | DeleteFirst, BlockingChildren: []Listing{{Path: "{id}/volumes"}}},
+		Type{Name: "Microsoft.NetApp/netAppAccounts/capacityPools", Traits: NeedsListing, Removal: DeleteFirst, BlockingChildren: []Listing{{Path: "{id}/volumes"}}},
 		Type{
-			Name:   "Microsoft.NetApp/netAppAccounts/capacityPools/volumes",
-			Traits: NeedsListing | DeleteFirst,
-			Steps: []Step{
+			Name:    "Microsoft.NetApp/netAppAccounts/capacityPools/volumes",
+			Traits:  NeedsListing,
+			Removal: DeleteFirst,
+			Steps: []BeforeStep{
 				{
 					Name: "break its replication", When: Is("properties.dataProtection.replication.endpointType", "dst"),
 					Request:  Request{Method: "POST", Path: "{id}/breakReplication", Body: `{"forceBreakReplication": true}`},

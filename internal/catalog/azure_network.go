@@ -1,6 +1,11 @@
 package catalog
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"github.com/disarm/disarm/internal/armid"
+)
 
 // networkMemberships are the groups and pools that a NIC can leave, also as part of a scale set.
 var networkMemberships = Paths{
@@ -10,11 +15,11 @@ var networkMemberships = Paths{
 }
 
 // clearUnusedLinks asks two services to remove the link that they have left on a subnet. Each refuses
-// while the link is in use. subnets is as [Step.For].
-func clearUnusedLinks(subnets string) []Step {
+// while the link is in use. subnets is as [BeforeStep.For].
+func clearUnusedLinks(subnets string) []BeforeStep {
 	const link = "properties.serviceAssociationLinks.name"
 	inUse := Codes{"InUseSubnetCannotBeDeleted"}
-	return []Step{
+	return []BeforeStep{
 		{
 			Name: "purge an unused App Service link", For: subnets, When: Is(link, "AppServiceLink"), Codes: inUse,
 			Request: Request{
@@ -35,7 +40,7 @@ func init() {
 	register(
 		Type{
 			Name: "Microsoft.Network",
-			Limits: []Limit{
+			RateLimits: []RateLimit{
 				{Verbs: Writes | Deletes, Count: 1000, Window: 5 * time.Minute},
 				{Verbs: Reads, Count: 10_000, Window: 5 * time.Minute},
 			},
@@ -52,19 +57,19 @@ func init() {
 			Duration:      8 * time.Minute,
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachineScaleSets"},
 		},
-		Type{Name: "Microsoft.Network/applicationGateways/backendAddressPools", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/backendHttpSettingsCollection", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/frontendIPConfigurations", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/frontendPorts", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/gatewayIPConfigurations", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/httpListeners", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/privateLinkConfigurations", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/probes", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/redirectConfigurations", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/requestRoutingRules", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/rewriteRuleSets", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/sslCertificates", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/urlPathMaps", Traits: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/backendAddressPools", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/backendHttpSettingsCollection", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/frontendIPConfigurations", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/frontendPorts", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/gatewayIPConfigurations", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/httpListeners", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/privateLinkConfigurations", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/probes", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/redirectConfigurations", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/requestRoutingRules", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/rewriteRuleSets", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/sslCertificates", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/applicationGateways/urlPathMaps", Removal: RemoveByParentPUT},
 		Type{
 			Name:          "Microsoft.Network/applicationGatewayWebApplicationFirewallPolicies",
 			References:    []Rule{{Back, Paths{"applicationgateways", "httplisteners", "pathbasedrules"}}},
@@ -91,12 +96,13 @@ func init() {
 			References:    []Rule{{Back, Paths{"virtualnetworks", "publicipaddresses"}}},
 			EnforcedUsers: []string{"Microsoft.Network/virtualNetworks", "Microsoft.Network/publicIPAddresses"},
 		},
-		Type{Name: "Microsoft.Network/dnsForwardingRulesets/virtualNetworkLinks", Traits: NeedsListing | DeleteFirst},
+		Type{Name: "Microsoft.Network/dnsForwardingRulesets/virtualNetworkLinks", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{Name: "Microsoft.Network/dnsResolvers", Users: rulesets},
-		Type{Name: "Microsoft.Network/dnsResolvers/inboundEndpoints", Traits: NeedsListing | DeleteFirst},
+		Type{Name: "Microsoft.Network/dnsResolvers/inboundEndpoints", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:          "Microsoft.Network/dnsResolvers/outboundEndpoints",
-			Traits:        NeedsListing | DeleteFirst,
+			Traits:        NeedsListing,
+			Removal:       DeleteFirst,
 			EnforcedUsers: []string{"Microsoft.Network/dnsForwardingRulesets"},
 			Users:         rulesets,
 		},
@@ -106,7 +112,7 @@ func init() {
 			Sources:    []Source{listed("CNAME")},
 		},
 		Type{Name: "Microsoft.Network/expressRouteCircuits", References: []Rule{{Ignored, Paths{"*.peerexpressroutecircuitpeering"}}}},
-		Type{Name: "Microsoft.Network/expressRouteGateways/expressRouteConnections", Traits: NeedsListing | DeleteFirst},
+		Type{Name: "Microsoft.Network/expressRouteGateways/expressRouteConnections", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:          "Microsoft.Network/firewallPolicies",
 			Traits:        Repairable,
@@ -134,13 +140,13 @@ func init() {
 				"Microsoft.Compute/virtualMachineScaleSets", "Microsoft.Network/privateLinkServices",
 			},
 		},
-		Type{Name: "Microsoft.Network/loadBalancers/backendAddressPools", Traits: DeletedWithParent},
-		Type{Name: "Microsoft.Network/loadBalancers/frontendIPConfigurations", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/loadBalancers/inboundNatPools", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/loadBalancers/inboundNatRules", Traits: DeletedWithParent},
-		Type{Name: "Microsoft.Network/loadBalancers/loadBalancingRules", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/loadBalancers/outboundRules", Traits: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/loadBalancers/probes", Traits: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/loadBalancers/backendAddressPools", Removal: DeletedWithParent},
+		Type{Name: "Microsoft.Network/loadBalancers/frontendIPConfigurations", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/loadBalancers/inboundNatPools", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/loadBalancers/inboundNatRules", Removal: DeletedWithParent},
+		Type{Name: "Microsoft.Network/loadBalancers/loadBalancingRules", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/loadBalancers/outboundRules", Removal: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/loadBalancers/probes", Removal: RemoveByParentPUT},
 		Type{
 			Name:          "Microsoft.Network/localNetworkGateways",
 			Users:         []Listing{{Path: "{group}/providers/Microsoft.Network/connections"}},
@@ -155,25 +161,22 @@ func init() {
 			},
 			EnforcedUsers: []string{"Microsoft.Network/virtualNetworks"},
 		},
-		// An edit while the machine is being deleted leaves the NIC Failed, which blocks every edit of its subnet.
 		Type{
 			Name:   "Microsoft.Network/networkInterfaces",
-			Traits: Repairable | Numerous,
+			Traits: Repairable,
 			References: []Rule{
 				{OwnedBy, Paths{"privateendpoint", "privatelinkservice"}},
 				{Back, Paths{"baremetalserver", "hostedworkloads", "virtualmachine"}},
 			},
 			Detachable:    append(Paths{"ipconfigurations.publicipaddress$"}, networkMemberships...),
 			Attachments:   Paths{"ipconfigurations.publicipaddress$"},
-			DeleteOptions: Paths{"ipconfigurations.publicipaddress$"},
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines", "Microsoft.Network/privateEndpoints"},
 			Duration:      2 * time.Second,
-			AttachedTo:    "Microsoft.Compute/virtualMachines",
 		},
-		Type{Name: "Microsoft.Network/networkInterfaces/ipConfigurations", Traits: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/networkInterfaces/ipConfigurations", Removal: RemoveByParentPUT},
 		Type{Name: "Microsoft.Network/networkManagers", References: []Rule{{Ignored, Paths{"verifierworkspaces"}}}},
-		Type{Name: "Microsoft.Network/networkManagers/connectivityConfigurations", Traits: NeedsListing | DeleteFirst},
-		Type{Name: "Microsoft.Network/networkManagers/networkGroups", Traits: NeedsListing | DeleteFirst},
+		Type{Name: "Microsoft.Network/networkManagers/connectivityConfigurations", Traits: NeedsListing, Removal: DeleteFirst},
+		Type{Name: "Microsoft.Network/networkManagers/networkGroups", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:       "Microsoft.Network/networkSecurityGroups",
 			Traits:     Repairable,
@@ -184,10 +187,10 @@ func init() {
 			},
 			Duration: time.Second,
 		},
-		Type{Name: "Microsoft.Network/networkSecurityGroups/defaultSecurityRules", Traits: Undeletable},
-		Type{Name: "Microsoft.Network/networkSecurityGroups/securityRules", Traits: DeletedWithParent},
+		Type{Name: "Microsoft.Network/networkSecurityGroups/defaultSecurityRules", Removal: PartOfParent},
+		Type{Name: "Microsoft.Network/networkSecurityGroups/securityRules", Removal: DeletedWithParent},
 		Type{Name: "Microsoft.Network/networkSecurityPerimeters", References: []Rule{{Ignored, Paths{"linkreferences", "links"}}}},
-		Type{Name: "Microsoft.Network/networkSecurityPerimeters/resourceAssociations", Traits: NeedsListing | DeleteFirst},
+		Type{Name: "Microsoft.Network/networkSecurityPerimeters/resourceAssociations", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:       "Microsoft.Network/networkWatchers",
 			References: []Rule{{Soft, Paths{"connectionmonitors", "flowlogs", "packetcaptures"}}},
@@ -200,24 +203,20 @@ func init() {
 		},
 		Type{
 			Name:     "Microsoft.Network/privateDnsZones/virtualNetworkLinks",
-			Traits:   NeedsListing | DeleteFirst,
+			Traits:   NeedsListing,
+			Removal:  DeleteFirst,
 			Duration: 35 * time.Second,
 			PointsAt: []string{"properties.virtualNetwork.id"},
-			// A record does not say which link registered it, so each counts for every link that registers.
-			Cascades: []Cascade{{
-				When: Is("properties.registrationEnabled", "true"), Listing: Listing{Path: "{parent}/A", Where: Is("properties.isAutoRegistered", "true")},
-			}},
+			Hooks:    Hooks{Cascades: registeredRecords},
 		},
 		Type{
 			Name:       "Microsoft.Network/privateEndpoints",
-			Traits:     OnlyConnects,
 			References: []Rule{{Owns, Paths{"networkinterfaces"}}},
 			Duration:   12 * time.Second,
 		},
-		Type{Name: "Microsoft.Network/privateEndpoints/privateDnsZoneGroups", Traits: NeedsListing | DeletedWithParent},
+		Type{Name: "Microsoft.Network/privateEndpoints/privateDnsZoneGroups", Traits: NeedsListing, Removal: DeletedWithParent},
 		Type{
 			Name:             "Microsoft.Network/privateLinkServices",
-			Traits:           RefusesForAllUsers,
 			References:       []Rule{{Owns, Paths{"networkinterfaces"}}},
 			BlockingChildren: []Listing{{Path: "{id}/privateEndpointConnections"}},
 		},
@@ -225,7 +224,7 @@ func init() {
 		Type{Name: "Microsoft.Network/privateLinkServices/privateEndpointConnections", Approval: NeedsModify},
 		Type{
 			Name:       "Microsoft.Network/publicIPAddresses",
-			Traits:     Repairable | Numerous,
+			Traits:     Repairable,
 			References: []Rule{{Back, Paths{"ipconfiguration", "natgateway"}}},
 			EnforcedUsers: []string{
 				"Microsoft.Network/natGateways", "Microsoft.Network/networkInterfaces",
@@ -250,7 +249,7 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.Network/virtualNetworks"},
 			Duration:      2 * time.Second,
 		},
-		Type{Name: "Microsoft.Network/routeTables/routes", Traits: DeletedWithParent},
+		Type{Name: "Microsoft.Network/routeTables/routes", Removal: DeletedWithParent},
 		Type{
 			Name:          "Microsoft.Network/serviceEndpointPolicies",
 			References:    []Rule{{Back, Paths{"subnets"}}},
@@ -274,29 +273,25 @@ func init() {
 			},
 			BlockingChildren: []Listing{{Path: "{id}/routingIntent"}, {Path: "{id}/bgpConnections"}},
 		},
-		Type{Name: "Microsoft.Network/virtualHubs/bgpConnections", Traits: NeedsListing | DeleteFirst, Duration: 90 * time.Second},
+		Type{Name: "Microsoft.Network/virtualHubs/bgpConnections", Traits: NeedsListing, Removal: DeleteFirst, Duration: 90 * time.Second},
 		Type{
 			Name:     "Microsoft.Network/virtualHubs/hubVirtualNetworkConnections",
-			Traits:   NeedsListing | DeleteFirst,
+			Traits:   NeedsListing,
+			Removal:  DeleteFirst,
 			Duration: 2 * time.Minute,
 		},
-		Type{Name: "Microsoft.Network/virtualHubs/ipConfigurations", Traits: NeedsListing | DeleteFirst, Duration: 6 * time.Minute},
-		Type{Name: "Microsoft.Network/virtualHubs/routingIntent", Traits: NeedsListing | DeleteFirst},
+		Type{Name: "Microsoft.Network/virtualHubs/ipConfigurations", Traits: NeedsListing, Removal: DeleteFirst, Duration: 6 * time.Minute},
+		Type{Name: "Microsoft.Network/virtualHubs/routingIntent", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:          "Microsoft.Network/virtualNetworkGateways",
 			Users:         []Listing{{Path: "{group}/providers/Microsoft.Network/connections"}},
 			EnforcedUsers: []string{"Microsoft.Network/connections"},
 			Duration:      9 * time.Minute,
 		},
-		Type{Name: "Microsoft.Network/virtualNetworkGateways/ipConfigurations", Traits: RemoveByParentPUT},
+		Type{Name: "Microsoft.Network/virtualNetworkGateways/ipConfigurations", Removal: RemoveByParentPUT},
 		Type{
 			Name:   "Microsoft.Network/virtualNetworks",
-			Traits: DependenciesEnforced | Repairable,
-			// A spoke that sends its traffic through the hub's gateway depends on the hub, and on that gateway.
-			ConditionalReferences: []ConditionalRule{{
-				Paths: Paths{"virtualnetworkpeerings.remotevirtualnetwork$"}, When: Is("properties.useRemoteGateways", "true"),
-				Through: "Microsoft.Network/virtualNetworkGateways",
-			}},
+			Traits: Repairable,
 			Dangling: []Listing{
 				{Path: "{properties.virtualNetworkPeerings.properties.remoteVirtualNetwork.id}/virtualNetworkPeerings"},
 				{OfType: "Microsoft.Network/privateDnsZones/virtualNetworkLinks"},
@@ -328,19 +323,20 @@ func init() {
 				"Microsoft.ServiceNetworking/trafficControllers", "Microsoft.Sql/managedInstances",
 				"Microsoft.Web/hostingEnvironments", "Microsoft.CognitiveServices/accounts", "Microsoft.Web/sites",
 			},
-			Switches: map[string]string{"ddosprotectionplan": "enableDdosProtection"},
-			Steps:    clearUnusedLinks("{properties.subnets.id}"),
+			Hooks: Hooks{Meaning: useOfRemoteGateway, Detach: switchOffDDoSProtection},
+			Steps: clearUnusedLinks("{properties.subnets.id}"),
 		},
 		Type{
-			Name:   "Microsoft.Network/virtualNetworks/subnets",
-			Traits: Inline | DeletedWithParent | RefusesForAllUsers,
-			Steps:  clearUnusedLinks(""),
+			Name:    "Microsoft.Network/virtualNetworks/subnets",
+			Traits:  Inline,
+			Removal: DeletedWithParent,
+			Steps:   clearUnusedLinks(""),
 		},
-		Type{Name: "Microsoft.Network/virtualNetworks/subnets/resourceNavigationLinks", Traits: Undeletable | ServiceLink},
-		Type{Name: "Microsoft.Network/virtualNetworks/subnets/serviceAssociationLinks", Traits: Undeletable | ServiceLink},
+		Type{Name: "Microsoft.Network/virtualNetworks/subnets/resourceNavigationLinks", Removal: PartOfParent},
+		Type{Name: "Microsoft.Network/virtualNetworks/subnets/serviceAssociationLinks", Removal: PartOfParent},
 		Type{
 			Name:     "Microsoft.Network/virtualNetworks/virtualNetworkPeerings",
-			Traits:   DeletedWithParent,
+			Removal:  DeletedWithParent,
 			PointsAt: []string{"properties.remoteVirtualNetwork.id"},
 		},
 		Type{
@@ -358,3 +354,57 @@ func init() {
 		},
 	)
 }
+
+// registeredRecords finds the records that go with a DNS link. A record does not say which link registered
+// it, so each record counts for every link that registers.
+func registeredRecords(_ armid.ID, link map[string]any) []Cascade {
+	if !Is("properties.registrationEnabled", "true").Holds(link) {
+		return nil
+	}
+	return []Cascade{{Listing: Listing{Path: "{parent}/A", Where: Is("properties.isAutoRegistered", "true")}}}
+}
+
+var remoteNetwork = Paths{"virtualnetworkpeerings.remotevirtualnetwork$"}
+
+// useOfRemoteGateway makes a spoke depend on its hub, and on the hub's gateway, if the spoke sends its
+// traffic through that gateway. Any other peering is no dependency.
+func useOfRemoteGateway(ref Reference, meaning Meaning) Meaning {
+	if remoteNetwork.Match(ref.Path) && Is("properties.useRemoteGateways", "true").Holds(ref.HolderBody) {
+		meaning.Direction, meaning.Through = Soft, "Microsoft.Network/virtualNetworkGateways"
+	}
+	return meaning
+}
+
+// switchOffDDoSProtection clears the flag that ARM accepts only together with a plan.
+func switchOffDDoSProtection(properties map[string]any, member string) (removeObject bool) {
+	if strings.EqualFold(member, "ddosProtectionPlan") && properties["enableDdosProtection"] == true {
+		properties["enableDdosProtection"] = false
+	}
+	return false
+}
+
+// IsAttachedTo reports whether id must not be edited while its user is being deleted. An edit of a NIC
+// during its machine's delete leaves the NIC Failed, which then blocks every edit of its subnet.
+func IsAttachedTo(id, user armid.ID) bool {
+	return isOfType(id, "Microsoft.Network/networkInterfaces") && isOfType(user, "Microsoft.Compute/virtualMachines")
+}
+
+// IsServiceLink reports whether id is a child that another service puts into its parent, and later removes.
+func IsServiceLink(id armid.ID) bool {
+	return isOfType(id,
+		"Microsoft.Network/virtualNetworks/subnets/resourceNavigationLinks",
+		"Microsoft.Network/virtualNetworks/subnets/serviceAssociationLinks")
+}
+
+// DependenciesEnforced reports whether id uses only resources that ARM refuses to delete while they are in use.
+func DependenciesEnforced(id armid.ID) bool { return isOfType(id, "Microsoft.Network/virtualNetworks") }
+
+// RefusesForAllUsers reports whether every user that id's body lists blocks its delete, even a kind of user
+// that does not block other types. A plan also expects that of every resource that uses id.
+func RefusesForAllUsers(id armid.ID) bool {
+	return isOfType(id, "Microsoft.Network/privateLinkServices", "Microsoft.Network/virtualNetworks/subnets")
+}
+
+// OnlyConnects reports whether id is only a path to another resource. It holds no data and runs nothing,
+// so the loss of that resource cannot harm its own delete.
+func OnlyConnects(id armid.ID) bool { return isOfType(id, "Microsoft.Network/privateEndpoints") }

@@ -5,6 +5,6 @@ import "time"
 func init() {
 	register(
 		Type{Name: "Microsoft.NetworkFunction/azureTrafficCollectors", Duration: 5 * time.Minute},
-		Type{Name: "Microsoft.NetworkFunction/azureTrafficCollectors/collectorPolicies", Traits: DeleteFirst},
+		Type{Name: "Microsoft.NetworkFunction/azureTrafficCollectors/collectorPolicies", Removal: DeleteFirst},
 	)
 }

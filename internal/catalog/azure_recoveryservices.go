@@ -43,7 +43,7 @@ func init() {
 			Protections: []Protection{immutableBackups},
 			Sources:     []Source{listed("backupProtectedItems"), listed("replicationProtectedItems")},
 		},
-		Type{Name: "Microsoft.RecoveryServices/vaults/backupconfig", Traits: NoDELETE},
+		Type{Name: "Microsoft.RecoveryServices/vaults/backupconfig", Removal: NoDELETE},
 		Type{Name: "Microsoft.RecoveryServices/vaults/backupEngines", Protections: []Protection{{Why: isBackupServer}}},
 		Type{
 			Name:        "Microsoft.RecoveryServices/vaults/backupFabrics/protectionContainers",
@@ -60,7 +60,7 @@ func init() {
 			Users:         []Listing{{Path: "{parent}/backupProtectedItems"}},
 			EnforcedUsers: []string{"Microsoft.RecoveryServices/vaults/backupFabrics/protectionContainers/protectedItems"},
 		},
-		Type{Name: "Microsoft.RecoveryServices/vaults/backupstorageconfig", Traits: NoDELETE},
+		Type{Name: "Microsoft.RecoveryServices/vaults/backupstorageconfig", Removal: NoDELETE},
 		Type{Name: "Microsoft.RecoveryServices/vaults/privateEndpointConnections", Approval: NeedsModify},
 		Type{Name: "Microsoft.RecoveryServices/vaults/replicationFabrics", DeleteBy: removeCleanly("")},
 		Type{Name: "Microsoft.RecoveryServices/vaults/replicationFabrics/replicationProtectionContainers", DeleteBy: removeCleanly("")},

@@ -6,7 +6,7 @@ func init() {
 	register(
 		Type{
 			Name: "Microsoft.Resources/deployments",
-			Steps: []Step{{
+			Steps: []BeforeStep{{
 				Name: "cancel it", When: Is("properties.provisioningState", "Running", "Accepted"), Codes: Codes{"DeploymentActive"},
 				Request: Request{Method: "POST", Path: "{id}/cancel"},
 			}},

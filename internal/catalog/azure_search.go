@@ -3,6 +3,6 @@ package catalog
 func init() {
 	register(
 		Type{Name: "Microsoft.Search/searchServices", HostLabels: []string{"search"}},
-		Type{Name: "Microsoft.Search/searchServices/sharedPrivateLinkResources", Traits: NeedsListing | DeleteFirst},
+		Type{Name: "Microsoft.Search/searchServices/sharedPrivateLinkResources", Traits: NeedsListing, Removal: DeleteFirst},
 	)
 }

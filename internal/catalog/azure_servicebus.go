@@ -15,6 +15,6 @@ func init() {
 			},
 		},
 		Type{Name: "Microsoft.ServiceBus/namespaces/disasterRecoveryConfigs", Steps: breakPairing("")},
-		Type{Name: "Microsoft.ServiceBus/namespaces/networkRuleSets", Traits: NoDELETE, UnsupportedIn: []Condition{Is("sku.name", "Basic", "Standard")}},
+		Type{Name: "Microsoft.ServiceBus/namespaces/networkRuleSets", Removal: NoDELETE, UnsupportedIn: []Condition{Is("sku.name", "Basic", "Standard")}},
 	)
 }

@@ -6,19 +6,18 @@ func init() {
 	register(
 		Type{
 			Name: "Microsoft.Storage",
-			Limits: []Limit{
+			RateLimits: []RateLimit{
 				{Verbs: Reads, Count: 800, Window: 5 * time.Minute},
 			},
 		},
 		Type{
 			Name:       "Microsoft.Storage/storageAccounts",
 			HostLabels: []string{"blob", "dfs", "file", "queue", "table"},
-			Keyword:    "AccountName",
 			BlockingChildren: []Listing{
 				{Path: "{id}/blobServices/default/containers", Where: Is("properties.hasLegalHold", "true")},
 				{Path: "{id}/blobServices/default/containers", Where: Is("properties.hasImmutabilityPolicy", "true")},
 			},
-			Limits: []Limit{
+			RateLimits: []RateLimit{
 				{Verbs: Reads, ListsOnly: true, Count: 100, Window: 5 * time.Minute},
 				{Verbs: Writes | Deletes, Count: 10, Window: time.Second},
 			},
@@ -27,7 +26,7 @@ func init() {
 				{Paths{"objectreplicationpolicies.destinationaccount", "objectreplicationpolicies.sourceaccount"}, "Microsoft.Storage/storageAccounts"},
 			},
 		},
-		Type{Name: "Microsoft.Storage/storageAccounts/blobServices", Traits: NoDELETE},
+		Type{Name: "Microsoft.Storage/storageAccounts/blobServices", Removal: NoDELETE},
 		Type{
 			Name:        "Microsoft.Storage/storageAccounts/blobServices/containers",
 			Approval:    NeedsDiscard,
@@ -39,7 +38,7 @@ func init() {
 			Protections: []Protection{{When: Is("properties.state", "Locked"), Why: "is locked"}},
 			GoneWhen:    Is("properties.state", "Deleted"),
 		},
-		Type{Name: "Microsoft.Storage/storageAccounts/fileServices", Traits: NoDELETE},
+		Type{Name: "Microsoft.Storage/storageAccounts/fileServices", Removal: NoDELETE},
 		// By default a share's delete takes its snapshots along.
 		Type{
 			Name: "Microsoft.Storage/storageAccounts/fileServices/shares",
@@ -51,7 +50,7 @@ func init() {
 				},
 			},
 		},
-		Type{Name: "Microsoft.Storage/storageAccounts/queueServices", Traits: NoDELETE},
-		Type{Name: "Microsoft.Storage/storageAccounts/tableServices", Traits: NoDELETE},
+		Type{Name: "Microsoft.Storage/storageAccounts/queueServices", Removal: NoDELETE},
+		Type{Name: "Microsoft.Storage/storageAccounts/tableServices", Removal: NoDELETE},
 	)
 }

@@ -7,8 +7,8 @@ func init() {
 			Publishes: Paths{"connectivityendpoints"},
 			Sources:   []Source{listed("auditingSettings", storageAccounts), listed("vulnerabilityAssessments", storageAccounts)},
 		},
-		Type{Name: "Microsoft.Synapse/workspaces/auditingSettings", Traits: NoDELETE},
-		Type{Name: "Microsoft.Synapse/workspaces/extendedAuditingSettings", Traits: NoDELETE},
-		Type{Name: "Microsoft.Synapse/workspaces/securityAlertPolicies", Traits: NoDELETE},
+		Type{Name: "Microsoft.Synapse/workspaces/auditingSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.Synapse/workspaces/extendedAuditingSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.Synapse/workspaces/securityAlertPolicies", Removal: NoDELETE},
 	)
 }

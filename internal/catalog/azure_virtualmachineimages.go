@@ -11,7 +11,7 @@ func init() {
 		},
 		Type{
 			Name: "Microsoft.VirtualMachineImages/imageTemplates",
-			Steps: []Step{
+			Steps: []BeforeStep{
 				{Name: "cancel its build", When: Is("properties.lastRunStatus.runState", "Running"), Request: Request{Method: "POST", Path: "{id}/cancel"}},
 			},
 		},

@@ -1,15 +1,17 @@
 package catalog
 
+import "github.com/disarm/disarm/internal/armid"
+
 // Without these, deleting an app deletes its metrics, and its plan if that has no other app.
 var keepPlan = []Parameter{{Name: "deleteEmptyServerFarm", Value: "false"}, {Name: "deleteMetrics", Value: "false"}}
 
 // An app that is deleted while it is joined to a network can leave its link on the subnet for good.
-var leaveNetwork = Step{
+var leaveNetwork = BeforeStep{
 	Name: "disconnect it from its network", PreventsDamage: true, When: Is("properties.virtualNetworkSubnetId"),
 	Request: Request{Method: "DELETE", Path: "{id}/networkConfig/virtualNetwork"},
 }
 
-var slotsLeaveNetwork = Step{
+var slotsLeaveNetwork = BeforeStep{
 	Name: "disconnect its slot from its network", For: "{id}/slots", PreventsDamage: true, When: leaveNetwork.When, Request: leaveNetwork.Request,
 }
 
@@ -50,26 +52,25 @@ func init() {
 		},
 		Type{
 			Name:       "Microsoft.Web/sites",
-			Traits:     PartialInListing,
 			Publishes:  Paths{"enabledhostnames", "hostnames", "slots.enabledhostnames", "slots.hostnames"},
 			Sources:    siteSources("Microsoft.Web/sites"),
 			Parameters: keepPlan,
-			Steps:      []Step{leaveNetwork, slotsLeaveNetwork},
+			Steps:      []BeforeStep{leaveNetwork, slotsLeaveNetwork},
 			HostLabels: []string{"azurewebsites"},
 		},
-		Type{Name: "Microsoft.Web/sites/basicPublishingCredentialsPolicies", Traits: NoDELETE},
+		Type{Name: "Microsoft.Web/sites/basicPublishingCredentialsPolicies", Removal: NoDELETE},
 		// Most of these settings always exist, but a few, such as backup, have a DELETE.
-		Type{Name: "Microsoft.Web/sites/config", LastingRefusals: Codes{"MethodNotAllowed"}},
+		Type{Name: "Microsoft.Web/sites/config", Errors: Errors{"MethodNotAllowed": Lasting}},
 		Type{Name: "Microsoft.Web/sites/networkConfig", GoneWhen: IsNot("properties.subnetResourceId")},
 		Type{
 			Name:       "Microsoft.Web/sites/slots",
 			Traits:     Undeclared,
 			Sources:    siteSources("Microsoft.Web/sites/slots"),
 			Parameters: keepPlan,
-			Steps:      []Step{leaveNetwork},
+			Steps:      []BeforeStep{leaveNetwork},
 		},
-		Type{Name: "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", Traits: NoDELETE},
-		Type{Name: "Microsoft.Web/sites/slots/config", LastingRefusals: Codes{"MethodNotAllowed"}},
+		Type{Name: "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", Removal: NoDELETE},
+		Type{Name: "Microsoft.Web/sites/slots/config", Errors: Errors{"MethodNotAllowed": Lasting}},
 		Type{Name: "Microsoft.Web/sites/slots/networkConfig", GoneWhen: IsNot("properties.subnetResourceId")},
 		Type{
 			Name:      "Microsoft.Web/staticSites",
@@ -79,3 +80,6 @@ func init() {
 		Type{Name: "Microsoft.Web/staticSites/linkedBackends", UnsupportedIn: []Condition{Is("sku.name", "Free")}},
 	)
 }
+
+// PartialInListing reports whether the listing of id's type leaves out members that a read of id has.
+func PartialInListing(id armid.ID) bool { return isOfType(id, "Microsoft.Web/sites") }

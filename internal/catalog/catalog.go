@@ -7,7 +7,7 @@
 // For example, a private DNS zone refuses its delete while it has network links, and the links are
 // not in the zone's body. One entry says so:
 //
-//	Type{Name: "Microsoft.Network/privateDnsZones/virtualNetworkLinks", Traits: NeedsListing | DeleteFirst}
+//	Type{Name: "Microsoft.Network/privateDnsZones/virtualNetworkLinks", Traits: NeedsListing, Removal: DeleteFirst}
 //
 // The other packages ask questions such as [Has] and [ListedChildren], and never name a type
 // themselves. The catalog does not change after start-up, so it is safe for concurrent use.
@@ -28,8 +28,6 @@ var (
 	children = map[string][]*Type{}
 	// hostLabels holds the key of the type that has each of [Type.HostLabels].
 	hostLabels = map[string]string{}
-	// keywords holds the key of the type that has each [Type.Keyword], in lower case.
-	keywords = map[string]string{}
 	// named holds the keys of the types that others refer to by name, or by a host that starts with it.
 	named = map[string]bool{}
 	// extensions holds the entries that have [Type.Extension].
@@ -51,17 +49,14 @@ func register(entries ...Type) {
 			panic("catalog: two entries for " + t.Name)
 		}
 		types[key] = &t
-		for i := range t.Limits {
-			t.Limits[i].owner = key
+		for i := range t.RateLimits {
+			t.RateLimits[i].owner = key
 		}
 		for _, label := range t.HostLabels {
 			hostLabels[label], named[key] = key, true
 		}
 		for _, rule := range t.Names {
 			named[armid.Key(rule.Type)] = true
-		}
-		if t.Keyword != "" {
-			keywords[armid.Key(t.Keyword)], named[key] = key, true
 		}
 		if t.Extension != nil {
 			extensions = append(extensions, &t)
@@ -84,9 +79,9 @@ func lookup(key string) *Type {
 // must not change it.
 func Of(id armid.ID) *Type { return lookup(id.TypeKey()) }
 
-// TopLevel returns the entry for the top-level type that id's type belongs to: the network's entry
+// topLevel returns the entry for the top-level type that id's type belongs to: the network's entry
 // for a subnet. An extension resource belongs to its own provider, not to what it is attached to.
-func TopLevel(id armid.ID) *Type {
+func topLevel(id armid.ID) *Type {
 	namespace, rest, _ := strings.Cut(id.TypeKey(), "/")
 	name, _, _ := strings.Cut(rest, "/")
 	return lookup(namespace + "/" + name)
@@ -107,7 +102,9 @@ func All() []*Type {
 	return all
 }
 
-// isOfType reports whether id has the named type, or belongs to the named provider.
-func isOfType(id armid.ID, name string) bool {
-	return strings.EqualFold(id.TypeKey(), name) || strings.EqualFold(id.Namespace(), name)
+// isOfType reports whether id has one of the named types, or belongs to one of the named providers.
+func isOfType(id armid.ID, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return strings.EqualFold(id.TypeKey(), name) || strings.EqualFold(id.Namespace(), name)
+	})
 }

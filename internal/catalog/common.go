@@ -52,20 +52,11 @@ func CreationTimeAt() []string {
 	}
 }
 
-// InstanceIDAt returns the members in which id's body may hold a GUID that tells the resource from an
-// earlier or later one of the same name. A write does not change them.
-func InstanceIDAt(id armid.ID) []string {
-	if own := Of(id).OwnGUIDAt; own != "" {
-		return []string{own}
-	}
-	return []string{
-		"properties.resourceGuid", "properties.vmId", "properties.uniqueId", "properties.resourceUID", "properties.databaseId",
-		"properties.instanceId", "properties.internalId", "properties.immutableId", "properties.customerId", "properties.AppId",
-	}
+// instanceGUIDs are the members in which a body may hold its [InstanceGUID], the most trusted first.
+var instanceGUIDs = []string{
+	"properties.resourceGuid", "properties.vmId", "properties.uniqueId", "properties.resourceUID", "properties.databaseId",
+	"properties.instanceId", "properties.internalId", "properties.immutableId", "properties.customerId", "properties.AppId",
 }
-
-// TagLinkPrefix starts the name of a tag by which the portal ties a resource to the id that follows.
-const TagLinkPrefix = "hidden-link:"
 
 // commonPublishes are the members in which many types give their own endpoints.
 var commonPublishes = Paths{
@@ -86,6 +77,10 @@ var commonNames = []NameRule{
 	{Paths{"*.functionappname$"}, "Microsoft.Web/sites"},
 	{Paths{"*.databaseaccount$"}, "Microsoft.DocumentDB/databaseAccounts"},
 }
+
+// keywords are the words, in lower case, under which a connection string gives a resource's name, as in
+// "AccountName=logs". Each of the types must be in commonNames too.
+var keywords = map[string]string{"accountname": "Microsoft.Storage/storageAccounts", "vaultname": "Microsoft.KeyVault/vaults"}
 
 // SettingPath is the path that every value of a resource's secret settings is treated as having. It matches settings, below.
 const SettingPath = "appsettings.value"
@@ -130,7 +125,7 @@ var noCollection = Codes{
 // MeansNoCollection reports whether the code of a failed listing says that there is nothing to list.
 // member is any id in the collection.
 func MeansNoCollection(member armid.ID, code string) bool {
-	return noCollection.Has(code) || Of(member).UnsupportedCodes.Has(code)
+	return noCollection.Has(code) || Of(member).Errors.meaningOf(code) == NoCollection
 }
 
 // notACollection matches the names that provider metadata declares as child types, but that are

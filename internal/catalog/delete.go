@@ -27,6 +27,8 @@ type Parameter struct {
 	ValueAt     string    // replaces Value by that of a member of the body
 	When        Condition // if the body cannot be read, a parameter with a condition is not sent
 	Occasion    Occasion
+	// ForChildren sends it for every child of this top-level type, and not for the type itself.
+	ForChildren bool
 
 	// These are for WithDiscard.
 	Codes    Codes  // the refusals that it overcomes; default: any that may be about the resource's state
@@ -43,8 +45,8 @@ const (
 	NeedsDiscard                 // it destroys data that ARM guards against the delete
 )
 
-// Step is a request that prepares a delete. By default it is sent after ARM has refused one. It never switches off a protection.
-type Step struct {
+// BeforeStep is a request that prepares a delete. By default it is sent after ARM has refused one. It never switches off a protection.
+type BeforeStep struct {
 	Name    string // says what it does to the resource, such as "revoke its access signature"
 	Request Request
 
@@ -87,6 +89,10 @@ type Remains struct {
 	LocationAt string
 	// Purge is zero for a type that has no purge, or that only a [Parameter] can purge.
 	Purge Request
+
+	// LostExtensions lists the types of extension that the delete removes for good, although the resource
+	// itself can be recovered. A plan and Keep list them like children.
+	LostExtensions []string
 }
 
 // Release describes a type that goes on holding what it used after it has been deleted.
@@ -100,24 +106,34 @@ type Release struct {
 
 // DeleteParameters returns the parameters of id's type, after those that its top-level type gives
 // all its children.
-func DeleteParameters(id armid.ID) []Parameter {
-	if id.IsChild() && len(TopLevel(id).ChildParameters) > 0 {
-		return append(append([]Parameter(nil), TopLevel(id).ChildParameters...), Of(id).Parameters...)
+func DeleteParameters(id armid.ID) (parameters []Parameter) {
+	for _, p := range topLevel(id).Parameters {
+		if p.ForChildren && id.IsChild() {
+			parameters = append(parameters, p)
+		}
 	}
-	return Of(id).Parameters
+	for _, p := range Of(id).Parameters {
+		if !p.ForChildren {
+			parameters = append(parameters, p)
+		}
+	}
+	return parameters
 }
 
 // NeedsBody reports whether the entry for id's type has anything that is tested or filled in from a body.
 func NeedsBody(id armid.ID) bool {
 	t := Of(id)
-	return t.Remains != nil || t.Release != nil || len(t.Cascades)+len(t.Parameters)+len(t.Steps)+len(t.Protections)+len(t.Dangling) > 0
+	if t.Remains != nil || t.Release != nil || t.Hooks.Cascades != nil {
+		return true
+	}
+	return len(t.Parameters)+len(t.Steps)+len(t.Protections)+len(t.Dangling) > 0
 }
 
 // DanglingExtensions returns the listings of the extensions on id that would outlive it. They can only
 // be listed while id exists.
 func DanglingExtensions(id armid.ID) (listings []Listing) {
 	for _, extension := range extensions {
-		if extension.Extension.Outlives && attachesTo(extension, id) && !Has(id, Numerous) {
+		if extension.Extension.Outlives && attachesTo(extension, id) && !isOfType(id, extension.Extension.NotSearchedOn...) {
 			listings = append(listings, Listing{Path: extension.Extension.Source.Request.Path})
 		}
 	}
@@ -132,7 +148,7 @@ func BlockingChildren(id armid.ID) (stages [][]Listing) {
 		stages, ordered[armid.Key(listing.Path)] = append(stages, []Listing{listing}), true
 	}
 	var rest []Listing
-	for _, name := range childCollections(id, DeleteFirst) {
+	for _, name := range childCollections(id, func(child *Type) bool { return child.Removal == DeleteFirst }) {
 		if path := "{id}/" + name; !ordered[armid.Key(path)] {
 			rest = append(rest, Listing{Path: path})
 		}

@@ -3,6 +3,7 @@ package catalog_test
 import (
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 )
 
@@ -97,7 +99,7 @@ func before(t *catalog.Type) (s sentences) {
 		s.addIf(true, "%s: %s", when, step.Name)
 	}
 	s.addIf(len(t.BlockingChildren) > 0, "Deletes what blocks it in %s", names(t.BlockingChildren, listingPath))
-	s.addIf(t.Traits&catalog.DeleteFirst != 0, "Goes before its parent")
+	s.addIf(t.Removal == catalog.DeleteFirst, "Goes before its parent")
 	s.addIf(t.Approval != catalog.NoApproval, "Goes for its parent's sake only with %s", actions[t.Approval])
 	s.addIf(len(t.Users) > 0, "Looks for users in %s", names(t.Users, listingPath))
 	for _, protection := range t.Protections {
@@ -110,6 +112,10 @@ var occasions = map[catalog.Occasion]string{catalog.WithPurge: " with `Purge`", 
 
 func during(t *catalog.Type) (s sentences) {
 	for _, p := range t.Parameters {
+		if p.ForChildren {
+			s.addIf(true, "Sends `%s` for its children", p.Name)
+			continue
+		}
 		value, condition := p.Value, ""
 		if p.ValueAt != "" {
 			value = "{" + p.ValueAt + "}"
@@ -119,16 +125,20 @@ func during(t *catalog.Type) (s sentences) {
 		}
 		s.addIf(true, "Sends `%s=%s`%s%s", p.Name, value, occasions[p.Occasion], condition)
 	}
-	s.addIf(len(t.ChildParameters) > 0, "Sends %s for its children", names(t.ChildParameters, func(p catalog.Parameter) string { return p.Name }))
 	if t.DeleteBy != nil {
 		s.addIf(true, "Deletes it by `%s %s`", t.DeleteBy.Method, path.Base(t.DeleteBy.Path))
 	}
-	s.addIf(t.Traits&catalog.RemoveByParentPUT != 0, "Removes it by writing its parent")
-	s.addIf(t.Traits&(catalog.NoDELETE|catalog.Undeletable) != 0, "Sends no DELETE for it")
-	s.addIf(len(t.LastingRefusals) > 0, "Does not wait out %s", names(t.LastingRefusals, itself))
+	s.addIf(t.Removal == catalog.RemoveByParentPUT, "Removes it by writing its parent")
+	s.addIf(t.Removal.Is(catalog.NoDELETE, catalog.PartOfParent), "Sends no DELETE for it")
+	for _, code := range slices.Sorted(maps.Keys(t.Errors)) {
+		s.addIf(t.Errors[code] == catalog.Lasting, "Does not wait out `%s`", code)
+	}
 	s.addIf(t.Duration >= time.Minute, "Expects about %s", inWords(t.Duration))
 	return s
 }
+
+// withEveryCascade is a body that meets the condition of every cascade.
+var withEveryCascade = map[string]any{"properties": map[string]any{"registrationEnabled": true}}
 
 func after(t *catalog.Type) (s sentences) {
 	s.addIf(t.Traits&catalog.ReadByHEAD != 0, "Reads it by HEAD")
@@ -140,9 +150,13 @@ func after(t *catalog.Type) (s sentences) {
 			owned = append(owned, rule.Paths...)
 		}
 	}
-	owned = append(owned, t.TakesExtensions...)
-	for _, cascade := range t.Cascades {
-		owned = append(owned, cascade.Listing.Path)
+	if t.Remains != nil {
+		owned = append(owned, t.Remains.LostExtensions...)
+	}
+	if t.Hooks.Cascades != nil {
+		for _, cascade := range t.Hooks.Cascades(armid.ID{}, withEveryCascade) {
+			owned = append(owned, cascade.Listing.Path)
+		}
 	}
 	s.addIf(len(owned) > 0, "Knows that it takes along %s", names(owned, func(p string) string { return strings.Trim(p, "*.$") }))
 	if r := t.Remains; r != nil {
@@ -164,6 +178,6 @@ func references(t *catalog.Type) (s sentences) {
 	s.addIf(len(t.HostLabels) > 0, "Knows its hosts by %s", names(t.HostLabels, itself))
 	s.addIf(len(t.Publishes) > 0, "Matches references to its %s", names(t.Publishes, func(p string) string { return strings.Trim(p, "*.$") }))
 	s.addIf(len(t.Names) > 0, "Matches the names of %s in it", names(t.Names, func(rule catalog.NameRule) string { return rule.Type }))
-	s.addIf(t.Traits&catalog.LinksByTag != 0, "Follows its `hidden-link:` tags")
+	s.addIf(t.Hooks.LinkInTag != nil, "Follows its `hidden-link:` tags")
 	return s
 }

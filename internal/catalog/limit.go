@@ -17,12 +17,12 @@ const (
 	Deletes
 )
 
-// Limit is a provider's own rate limit, which no response header reports in time. A bucket that the
+// RateLimit is a provider's own rate limit, which no response header reports in time. A bucket that the
 // provider refills every minute is given as its size over the time that it takes to fill.
 //
 // Providers document limits for each region. The library does not always know the region, so all
-// regions share one limit. Limits are comparable, and those of different entries differ.
-type Limit struct {
+// regions share one limit. Values are comparable, and those of different entries differ.
+type RateLimit struct {
 	Verbs       Verb
 	PerResource bool // counted for each resource, not for the subscription
 	ListsOnly   bool // only listings count
@@ -32,8 +32,8 @@ type Limit struct {
 	owner string // the key of the entry
 }
 
-// Limits returns the limits that apply to a request for id.
-func Limits(id armid.ID, verb Verb) []Limit {
-	limits := slices.Concat(Of(id).Limits, providerOf(id).Limits)
-	return slices.DeleteFunc(limits, func(l Limit) bool { return l.Verbs&verb == 0 })
+// RateLimits returns the limits that apply to a request for id.
+func RateLimits(id armid.ID, verb Verb) []RateLimit {
+	limits := slices.Concat(Of(id).RateLimits, providerOf(id).RateLimits)
+	return slices.DeleteFunc(limits, func(l RateLimit) bool { return l.Verbs&verb == 0 })
 }

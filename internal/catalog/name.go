@@ -18,7 +18,7 @@ type NameRule struct {
 
 // NamedAt returns the keys of the types whose bare names may be at a path in id's body.
 func NamedAt(id armid.ID, path string) (typeKeys []string) {
-	for _, rule := range TopLevel(id).Names {
+	for _, rule := range topLevel(id).Names {
 		if rule.Paths.Match(path) {
 			typeKeys = append(typeKeys, armid.Key(rule.Type))
 		}
@@ -30,15 +30,6 @@ func NamedAt(id armid.ID, path string) (typeKeys []string) {
 		}
 	}
 	return typeKeys
-}
-
-// ConditionalRule makes ids that are otherwise [Ignored] count as [Soft], in a child whose body meets
-// a condition.
-type ConditionalRule struct {
-	Paths Paths
-	When  Condition
-	// Through is a type of the target's users that the holder depends on too.
-	Through string
 }
 
 // Source is a place outside a resource's body where it keeps references. It is read only for a
@@ -62,7 +53,7 @@ func listed(collection string, canName ...string) Source {
 
 // MayName reports whether the source can refer to id.
 func (s *Source) MayName(id armid.ID) bool {
-	return len(s.CanName) == 0 || slices.ContainsFunc(s.CanName, func(name string) bool { return isOfType(id.Root(), name) })
+	return len(s.CanName) == 0 || isOfType(id.Root(), s.CanName...)
 }
 
 // Sources returns the sources for id: those of its type, and the extensions that it may have.
@@ -81,17 +72,20 @@ func Sources(id armid.ID) (sources []*Source) {
 
 // Extension describes a type that is attached to other resources, and holds references for them.
 type Extension struct {
-	// On lists the types that it is attached to. "*" is every top-level type without [NoExtensions].
-	On     []string
-	Source *Source
+	// On lists the types that it is attached to. "*" is every top-level type but those in Except.
+	On, Except []string
+	Source     *Source
 	// Outlives says that it stays when its resource is deleted, and attaches to the next one with that id.
 	Outlives bool
+	// NotSearchedOn lists types that come in such numbers that they get no request of their own in the
+	// search for leftovers.
+	NotSearchedOn []string
 }
 
 func attachesTo(extension *Type, id armid.ID) bool {
 	return slices.ContainsFunc(extension.Extension.On, func(name string) bool {
 		if name == "*" {
-			return !id.IsGroup() && id.Root().Key() == id.Key() && !Has(id, NoExtensions)
+			return !id.IsGroup() && id.Root().Key() == id.Key() && !isOfType(id, extension.Extension.Except...)
 		}
 		return strings.EqualFold(id.TypeKey(), name)
 	})

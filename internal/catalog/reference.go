@@ -53,21 +53,50 @@ func (p Paths) Match(path string) bool {
 	return false
 }
 
-// DirectionOf returns the meaning of target's id at a path in holder's body. guessed says that nothing
-// is known of that place, so that Forward is only the likeliest meaning.
-func DirectionOf(holder armid.ID, path string, target armid.ID) (direction Direction, guessed bool) {
-	if direction, known := ruleFor(holder, path); known {
-		return direction, false
-	}
-	if Has(target, NeverInUse) {
-		return Soft, false
-	}
-	return Forward, !Enforced(holder, target) && !TopLevel(holder).Detachable.Match(path)
+// Reference is an id in a body.
+type Reference struct {
+	In         armid.ID       // the resource whose body it is
+	Path       string         // where in that body the id is
+	HolderBody map[string]any // that body, or the body of the child in it that holds the id
+	Target     armid.ID
+	// TargetInOwnedGroup says that the target is in a group that the body names at one of [OwnedGroupNames].
+	TargetInOwnedGroup bool
 }
+
+// Meaning is what the catalog knows about a [Reference].
+type Meaning struct {
+	Direction  Direction
+	Guessed    bool   // nothing is known of that place, so Forward is only the likeliest direction
+	Detachable bool   // the holder is valid without the reference
+	Through    string // a type of the target's users that the holder depends on too, such as a hub's gateway
+}
+
+// MeaningOf returns the meaning of a reference.
+func MeaningOf(ref Reference) Meaning {
+	entry := topLevel(ref.In)
+	meaning := Meaning{Detachable: entry.Detachable.Match(ref.Path)}
+	switch direction, known := ruleFor(ref.In, ref.Path); {
+	case ref.TargetInOwnedGroup:
+		meaning.Direction = Owns
+	case known:
+		meaning.Direction = direction
+	case Has(ref.Target, NeverInUse):
+		meaning.Direction = Soft
+	default:
+		meaning.Guessed = !meaning.Detachable && !Enforced(ref.In, ref.Target)
+	}
+	if hook := entry.Hooks.Meaning; hook != nil {
+		return hook(ref, meaning)
+	}
+	return meaning
+}
+
+// IsAttachment reports whether the id at a path in holder's body is one of [Type.Attachments].
+func IsAttachment(holder armid.ID, path string) bool { return topLevel(holder).Attachments.Match(path) }
 
 // ruleFor tries the rules of the holder's type first, then those of its provider, then those for every type.
 func ruleFor(holder armid.ID, path string) (direction Direction, known bool) {
-	for _, rules := range [][]Rule{TopLevel(holder).References, providerOf(holder).References, commonReferences} {
+	for _, rules := range [][]Rule{topLevel(holder).References, providerOf(holder).References, commonReferences} {
 		for _, rule := range rules {
 			if rule.Paths.Match(path) {
 				return rule.Direction, true
@@ -80,5 +109,5 @@ func ruleFor(holder armid.ID, path string) (direction Direction, known bool) {
 // MayBlock reports whether ARM may refuse to delete holder for the user that it lists at path.
 // [Enforced] says where the refusal is certain.
 func MayBlock(holder armid.ID, path string) bool {
-	return !nonBlockingUsers.Match(path) || Has(holder.Root(), RefusesForAllUsers)
+	return !nonBlockingUsers.Match(path) || RefusesForAllUsers(holder.Root())
 }

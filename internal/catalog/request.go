@@ -3,6 +3,9 @@ package catalog
 import (
 	"slices"
 	"strings"
+
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
 
 // Request is a call to ARM, as a template.
@@ -36,6 +39,21 @@ func Is(at string, values ...string) Condition { return Condition{At: at, Is: va
 // IsNot returns the opposite of [Is].
 func IsNot(at string, values ...string) Condition { return Condition{At: at, Is: values, Not: true} }
 
+// Holds reports whether a body meets the condition.
+func (c Condition) Holds(body map[string]any) bool {
+	if c.At == "" {
+		return true
+	}
+	found := slices.ContainsFunc(jsonpath.Texts(body, c.At), func(value string) bool {
+		return len(c.Is) == 0 || containsFold(c.Is, value)
+	})
+	return found != c.Not
+}
+
+func containsFold(all []string, s string) bool {
+	return slices.ContainsFunc(all, func(item string) bool { return strings.EqualFold(item, s) })
+}
+
 // Listing is a collection to read.
 type Listing struct {
 	Path       string    // as in [Request]
@@ -53,5 +71,29 @@ type Codes []string
 
 // Has reports whether code is in the set, in any case.
 func (c Codes) Has(code string) bool {
-	return slices.ContainsFunc(c, func(known string) bool { return strings.EqualFold(known, code) })
+	return containsFold(c, code)
 }
+
+// Errors gives the meaning of error codes for one type. Codes match in any case.
+type Errors map[string]ErrorMeaning
+
+// ErrorMeaning is what an error code means for one type.
+type ErrorMeaning uint8
+
+// The meanings of an error code.
+const (
+	Lasting      ErrorMeaning = iota + 1 // a refusal of the delete that does not pass by waiting
+	NoCollection                         // a refusal of the listing, because this parent cannot have such children
+)
+
+func (e Errors) meaningOf(code string) ErrorMeaning {
+	for known, meaning := range e {
+		if strings.EqualFold(known, code) {
+			return meaning
+		}
+	}
+	return 0
+}
+
+// IsLastingRefusal reports whether waiting cannot end a refusal of id's delete that has this code.
+func IsLastingRefusal(id armid.ID, code string) bool { return Of(id).Errors.meaningOf(code) == Lasting }

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -11,15 +10,18 @@ import (
 // Type is all that is known about one resource type. Every field but Name is optional.
 type Type struct {
 	// Name is the type as a URL spells it, such as "Microsoft.Network/virtualNetworks/subnets". A bare
-	// provider, such as "Microsoft.Compute", gives Traits, References and Limits for all of its types.
+	// provider, such as "Microsoft.Compute", gives Traits, References and RateLimits for all of its types.
 	Name   string
 	Traits Trait
+	// Hooks holds the code for what only this service needs.
+	Hooks Hooks
 
 	// APIVersion pins the version for all requests. Default: the provider's newest stable one.
 	APIVersion string
-
-	// UnsupportedCodes are errors by which the listing of a child type says that this parent cannot have any.
-	UnsupportedCodes Codes
+	// RateLimits are the provider's own rate limits.
+	RateLimits []RateLimit
+	// Errors lists the codes that mean more for this type than package errclass can tell from the code alone.
+	Errors Errors
 	// UnsupportedIn describes the parents whose kind or tier has no such children, for a provider that
 	// has no code of its own to say so. Only such a parent's 400 means that there are none.
 	UnsupportedIn []Condition
@@ -31,19 +33,9 @@ type Type struct {
 	References []Rule
 	// Detachable lists the references that the resource is valid without.
 	Detachable Paths
-	// DeleteOptions lists the references whose target is deleted too if a deleteOption says "Delete".
-	DeleteOptions Paths
-	// Attachments lists the references to resources that usually exist only for this one's sake.
+	// Attachments lists the references to resources that usually exist only for this one's sake. Such a
+	// target is deleted too if a deleteOption beside the reference says "Delete".
 	Attachments Paths
-	// Switches gives, for a detachable member in lower case, the flag beside it that must then be false.
-	Switches map[string]string
-	// ListEntries names the members whose whole list entry is removed when they are detached.
-	ListEntries []string
-	// OmitFromWrite lists members, by their dotted paths, that a write leaves out: those that ARM refuses,
-	// and those that need rights on other resources and that ARM keeps when they are missing.
-	OmitFromWrite []string
-	// ConditionalReferences lists ids that count only in some children.
-	ConditionalReferences []ConditionalRule
 	// Names lists the bare names in the body.
 	Names []NameRule
 	// Publishes lists where the body has the hosts and GUIDs by which others refer to the resource. A
@@ -55,8 +47,6 @@ type Type struct {
 	// HostLabels are the second labels of the host names by which others refer to the resource, whose
 	// own name is the first: "vault" for myvault.vault.azure.net. They are the same in every cloud.
 	HostLabels []string
-	// Keyword is what a connection string gives the resource's name under, as in "AccountName=logs".
-	Keyword string
 	// Sources are the places outside the body, and outside its listed children, that hold its references.
 	Sources []Source
 	// Extension is set for a type that is attached to other resources.
@@ -68,25 +58,16 @@ type Type struct {
 	// Only an item whose own body holds the resource's id counts.
 	Users []Listing
 
-	// AttachedTo is the type of a user, listed in the body, during whose delete the resource must
-	// not be edited.
-	AttachedTo string
-	// Instances is set for a type whose body is a model for running instances.
-	Instances *Instances
-
 	// The next fields describe the delete.
 
-	// Cascades lists what the delete removes besides what [Owns] references and children show.
-	Cascades []Cascade
-	// OwnedGroupPrefix starts the name of the group that an [OwnsGroupsItUses] type manages, with "{name}"
-	// for the resource's own. It decides where that group cannot be read.
-	OwnedGroupPrefix string
-	// Parameters are sent with the DELETE, and ChildParameters with that of every child type.
-	Parameters, ChildParameters []Parameter
+	// Removal says how a child of this type is removed. Read it with [RemovalOf].
+	Removal Removal
+	// Parameters are sent with the DELETE. Read them with [DeleteParameters].
+	Parameters []Parameter
 	// DeleteBy replaces the DELETE.
 	DeleteBy *Request
-	// Steps prepare the delete, in this order: see [Step] for when.
-	Steps []Step
+	// Steps prepare the delete, in this order: see [BeforeStep] for when.
+	Steps []BeforeStep
 	// BlockingChildren lists children at any depth that make ARM refuse the delete, in the order in which
 	// they go. Direct children with [DeleteFirst] need no entry, and go after these.
 	BlockingChildren []Listing
@@ -94,55 +75,24 @@ type Type struct {
 	Approval Approval
 	// Protections are checked in the resource after a refusal, and in each blocking child.
 	Protections []Protection
-	// LastingRefusals do not pass by waiting.
-	LastingRefusals Codes
+	// Duration is about how long a delete takes. Default: 8 seconds.
+	Duration time.Duration
+
+	// The next fields describe what follows the delete.
 
 	// GoneWhen says that a body which meets it is that of a deleted resource. Zero: never.
 	GoneWhen Condition
-	// GoneCodes are errors other than a 404 by which a read says that the resource is gone.
-	GoneCodes Codes
 	// ConfirmReads is how many reads in a row must find the resource gone. Default: one.
 	ConfirmReads int
-
-	// TakesExtensions lists the types of extension that the delete removes for good, although the
-	// resource itself can be recovered. A plan and Keep list them like children.
-	TakesExtensions []string
 	// Remains is set for a type that is soft-deleted.
 	Remains *Remains
-	// Release is set for a type that lets go late.
+	// Release is set for a type that goes on holding what it used for some time.
 	Release *Release
 	// Dangling lists the resources that may point at this one, and stay when it is deleted.
 	Dangling []Listing
 	// PointsAt lists members that hold ids or principals. A resource of this type holds no data, and is a
 	// leftover once all that they name is gone.
 	PointsAt []string
-	// OwnGUIDAt is a member with a GUID that is new for each namesake. Default: the usual ones, which [InstanceIDAt] lists.
-	OwnGUIDAt string
-	// PrincipalAt is the member that holds the resource's principal. Default: "identity.principalId".
-	PrincipalAt string
-
-	// Duration is about how long a delete takes. Default: 8 seconds.
-	Duration time.Duration
-	// Limits are the provider's own rate limits.
-	Limits []Limit
-}
-
-// Instances describes a type, such as a scale set, whose instances keep their references until they
-// are upgraded to the current model. A member is given as its dotted path from the top of the body.
-type Instances struct {
-	Collection string // the child collection that lists them
-	CountAt    string // the member that holds their number
-
-	PolicyAt     string // the member that holds the upgrade policy
-	ManualPolicy string // the policy, also the default, under which they wait to be upgraded
-
-	UpToDateAt string // the member of an instance that is false while it is behind the model
-	// RolledOutAt lists members of the model that an upgrade rolls out and that no detach changes. If
-	// one changes after the run's edit, someone else has edited the model.
-	RolledOutAt []string
-
-	UpgradeAction string // the POST that upgrades them
-	UpgradeMember string // the member of its body that lists their names
 }
 
 const defaultDuration = 8 * time.Second
@@ -161,16 +111,11 @@ func Enforced(user, used armid.ID) bool {
 	if used.IsExtension() {
 		return false
 	}
-	if !used.IsChild() || Has(used, Inline|RemoveByParentPUT) {
+	if !used.IsChild() || Has(used, Inline) || RemovalOf(used) == RemoveByParentPUT {
 		used = used.Root()
 	}
-	return slices.ContainsFunc(Of(used).EnforcedUsers, func(name string) bool { return isOfType(user.Root(), name) || isOfType(user, name) })
-}
-
-// IsAttachedTo reports whether user has the type that id's entry gives as [Type.AttachedTo].
-func IsAttachedTo(id, user armid.ID) bool {
-	name := Of(id).AttachedTo
-	return name != "" && isOfType(user, name)
+	users := Of(used).EnforcedUsers
+	return isOfType(user.Root(), users...) || isOfType(user, users...)
 }
 
 // OwnerOfHost returns the name and the type of the resource that has a host name, going by
@@ -181,8 +126,8 @@ func OwnerOfHost(host string) (name, typeKey string) {
 	return strings.TrimSuffix(name, "-secondary"), hostLabels[label]
 }
 
-// TypeOfKeyword returns the key of the type that has the [Type.Keyword], or "".
-func TypeOfKeyword(keyword string) string { return keywords[armid.Key(keyword)] }
+// TypeOfKeyword returns the key of the type whose name a connection string gives under a keyword, or "".
+func TypeOfKeyword(keyword string) string { return armid.Key(keywords[armid.Key(keyword)]) }
 
 // IsNamed reports whether others may refer to id by its name alone.
 func IsNamed(id armid.ID) bool { return named[id.TypeKey()] }
@@ -190,7 +135,7 @@ func IsNamed(id armid.ID) bool { return named[id.TypeKey()] }
 // PublishesAt reports whether the hosts and GUIDs at a path in id's body are id's own. certain is false
 // if only the member's name suggests so.
 func PublishesAt(id armid.ID, path string) (publishes, certain bool) {
-	certain = TopLevel(id).Publishes.Match(path)
+	certain = topLevel(id).Publishes.Match(path)
 	return certain || !id.IsChild() && commonPublishes.Match(path), certain
 }
 

@@ -111,7 +111,7 @@ func (b *bucket) take(time.Time) func(time.Time, *http.Response) {
 // window allows a number of requests in any span of time. Each holds its place until a span after
 // its answer, since the provider counted it at some moment before that.
 type window struct {
-	limit   catalog.Limit
+	limit   catalog.RateLimit
 	open    int
 	expires []time.Time // in order
 }

@@ -47,7 +47,7 @@ type Limiter struct {
 type queueKey struct {
 	scope  string // a subscription or a resource
 	bucket catalog.Verb
-	limit  catalog.Limit
+	limit  catalog.RateLimit
 }
 
 // queue holds the requests that wait for one budget. Only the next to go keeps a timer.
@@ -118,7 +118,7 @@ func (l *Limiter) join(path string, v catalog.Verb) (_ scopes, queues []*queue) 
 		l.queues[key].users++
 		queues = append(queues, l.queues[key])
 	}
-	for _, limit := range catalog.Limits(id, v) {
+	for _, limit := range catalog.RateLimits(id, v) {
 		if limit.ListsOnly && single {
 			continue
 		}

@@ -3,10 +3,9 @@ package refs
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
 
 // Detach removes from body each detachable reference to one of the targets or to what lies under
@@ -28,7 +27,7 @@ func SwitchOffDelete(id armid.ID, body map[string]any, targets []armid.ID) (chan
 	w := newWalker(id, body)
 	w.onRef = func(ref Ref, options map[string]any) bool {
 		if ref.ByOption && Within(targets, ref.Target) {
-			options[key(options, "deleteOption")] = "Detach"
+			options[jsonpath.Key(options, "deleteOption")] = "Detach"
 			changed = true
 		}
 		return false
@@ -39,13 +38,13 @@ func SwitchOffDelete(id armid.ID, body map[string]any, targets []armid.ID) (chan
 
 // Remove takes direct children out of their parent's body, and returns those that were in it.
 func Remove(body map[string]any, children []armid.ID) (removed []armid.ID) {
-	properties := object(body, "properties")
+	properties := jsonpath.Object(body, "properties")
 	for _, child := range children {
-		collection := key(properties, path.Base(child.Type()))
+		collection := jsonpath.Key(properties, path.Base(child.Type()))
 		list, _ := properties[collection].([]any)
 		at := slices.IndexFunc(list, func(item any) bool {
 			entry, _ := item.(map[string]any)
-			return armid.Key(text(entry, "name")) == armid.Key(child.Name())
+			return armid.Key(jsonpath.String(entry, "name")) == armid.Key(child.Name())
 		})
 		if at >= 0 {
 			properties[collection] = slices.Delete(list, at, at+1)
@@ -53,17 +52,6 @@ func Remove(body map[string]any, children []armid.ID) (removed []armid.ID) {
 		}
 	}
 	return removed
-}
-
-// Writable drops from a body that was read the members that a write should leave out.
-func Writable(id armid.ID, body map[string]any) {
-	for _, member := range catalog.Of(id).OmitFromWrite {
-		names, node := strings.Split(member, "."), body
-		for _, name := range names[:len(names)-1] {
-			node = object(node, name)
-		}
-		delete(node, key(node, names[len(names)-1]))
-	}
 }
 
 // Within reports whether id is one of the scopes, or lies under one.

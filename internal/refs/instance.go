@@ -6,6 +6,7 @@ import (
 
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
 
 // Instance tells a resource from an earlier or later one that has the same id. A field is zero if the
@@ -18,14 +19,10 @@ type Instance struct {
 
 // InstanceOf returns what a body says about which resource it is.
 func InstanceOf(id armid.ID, body map[string]any) (i Instance) {
-	for _, member := range catalog.InstanceIDAt(id) {
-		if i.GUID = Text(body, member); i.GUID != "" {
-			break
-		}
-	}
+	i.GUID = catalog.InstanceGUID(id, body)
 	for _, member := range catalog.CreationTimeAt() {
 		// Some providers send the year 1 for "unknown".
-		if created := parseTime(Text(body, member)); created.Year() > 1970 {
+		if created := parseTime(jsonpath.Text(body, member)); created.Year() > 1970 {
 			i.Created, i.CreatedAt = created.UTC(), member
 			break
 		}

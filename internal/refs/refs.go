@@ -9,13 +9,13 @@
 package refs
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
 
 // Ref is one id in a body.
@@ -27,7 +27,7 @@ type Ref struct {
 	Direction catalog.Direction
 	Guessed   bool   // the catalog does not know the place, so Forward is only the likeliest direction
 	Loose     bool   // the id is in a tag or a setting, where ARM takes no notice of it
-	Through   string // see [catalog.ConditionalRule]
+	Through   string // see [catalog.Meaning]
 
 	Detachable bool // the holder is valid without the reference: see [Detach]
 	ByOption   bool // the holder owns the target only because of a deleteOption: see [SwitchOffDelete]
@@ -62,28 +62,23 @@ type Facts struct {
 
 // Read returns the facts in a decoded body.
 func Read(id armid.ID, body map[string]any) *Facts {
-	facts := &Facts{ID: id, Location: text(body, "location"), ManagedBy: text(body, "managedBy"), Instance: InstanceOf(id, body)}
+	facts := &Facts{ID: id, Location: jsonpath.String(body, "location"), ManagedBy: jsonpath.String(body, "managedBy"), Instance: InstanceOf(id, body)}
 	facts.Tracked = facts.Location != ""
-	for key, value := range object(body, "tags") {
+	for key, value := range jsonpath.Object(body, "tags") {
 		if facts.Tags == nil {
 			facts.Tags = make(map[string]string)
 		}
 		facts.Tags[key], _ = value.(string)
 	}
-	if catalog.Has(id, catalog.LinksByTag) {
-		facts.addTagLinks()
-	}
-	// Some providers repeat the principal of a user-assigned identity there, which outlives the resource.
-	if !strings.EqualFold(Text(body, "identity.type"), "UserAssigned") {
-		facts.Principal = Text(body, cmp.Or(catalog.Of(id).PrincipalAt, "identity.principalId"))
-	}
+	facts.addTagLinks()
+	facts.Principal = catalog.PrincipalOf(id, body)
 	if catalog.NeedsBody(id) {
 		facts.Body = body
 	}
 	w := newWalker(id, body)
 	w.onChild = func(child armid.ID, body map[string]any) {
 		facts.Children = append(facts.Children, child)
-		if text(body, "location") != "" || object(body, "tags") != nil {
+		if jsonpath.String(body, "location") != "" || jsonpath.Object(body, "tags") != nil {
 			facts.Tagged = append(facts.Tagged, child)
 		}
 	}
@@ -109,7 +104,7 @@ func (f *Facts) MayLeaveSomething() bool {
 // addTagLinks adds the ids that are in the names of tags.
 func (f *Facts) addTagLinks() {
 	for _, name := range slices.Sorted(maps.Keys(f.Tags)) {
-		rest, isLink := strings.CutPrefix(name, catalog.TagLinkPrefix)
+		rest, isLink := catalog.LinkInTag(f.ID, name)
 		if target, ok := parse(strings.TrimSpace(rest)); isLink && ok && !target.Contains(f.ID) {
 			f.Refs = append(f.Refs, Ref{Holder: f.ID, Target: target, Path: "tags", Spelled: "tags", Direction: catalog.Soft, Loose: true})
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/recorded"
 	"github.com/disarm/disarm/internal/refs"
 )
@@ -46,7 +47,7 @@ func TestRecordedDirections(t *testing.T) {
 			require.Equal(t, target, ref.Target.String())
 			kinds = append(kinds, ref.Direction)
 		}
-		if catalog.Has(id(t, holder), catalog.LinksByTag) && strings.HasPrefix(row.Path, "tags") {
+		if _, links := catalog.LinkInTag(id(t, holder), "hidden-link:"); links && strings.HasPrefix(row.Path, "tags") {
 			row.Kind = "soft" // the label says "none", but a web test cannot work without its component
 		}
 		if strings.HasSuffix(row.Path, "(embedded)") && len(kinds) > 0 {
@@ -136,7 +137,7 @@ func TestChildrenInABody(t *testing.T) {
 	facts := refs.Read(lb, body)
 	assert.Equal(t, []armid.ID{rule, probe}, facts.Children)
 	assert.Equal(t, []refs.Ref{{Holder: rule, Target: probe, Path: "loadbalancingrules.probe", Spelled: "loadBalancingRules.probe", Guessed: true}}, facts.Refs)
-	assert.Equal(t, "p", refs.Text(refs.Child(lb, body, probe), "Name"))
+	assert.Equal(t, "p", jsonpath.Text(refs.Child(lb, body, probe), "Name"))
 	assert.Equal(t, []armid.ID{probe}, refs.Remove(body, []armid.ID{probe, id(t, lb.String()+"/inboundNatPools/none")}))
 	assert.Nil(t, refs.Child(lb, body, probe))
 }

@@ -3,35 +3,23 @@ package refs
 import (
 	"encoding/json"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
-
-// Holds reports whether a body meets a condition.
-func Holds(c catalog.Condition, body map[string]any) bool {
-	if c.At == "" {
-		return true
-	}
-	found := slices.ContainsFunc(Texts(body, c.At), func(value string) bool {
-		return len(c.Is) == 0 || slices.ContainsFunc(c.Is, func(want string) bool { return strings.EqualFold(want, value) })
-	})
-	return found != c.Not
-}
 
 var placeholder = regexp.MustCompile(`\{[\w.*]+\}`)
 
-// Paths fills in a path of the catalog for a resource: see [catalog.Request]. It returns nothing if a
+// FillPath fills in a path of the catalog for a resource: see [catalog.Request]. It returns nothing if a
 // value is missing. A value that could change what the path addresses counts as missing.
-func Paths(template string, id armid.ID, body map[string]any) []string {
+func FillPath(template string, id armid.ID, body map[string]any) []string {
 	at := placeholder.FindStringIndex(template)
 	if at == nil {
 		return []string{template}
 	}
 	var paths []string
-	rests := Paths(template[at[1]:], id, body)
+	rests := FillPath(template[at[1]:], id, body)
 	for _, value := range valuesOf(template[at[0]+1:at[1]-1], id, body) {
 		if whole, err := armid.Parse(strings.TrimSuffix(value, "/")); at[0] == 0 && err == nil {
 			value = whole.String()
@@ -45,8 +33,8 @@ func Paths(template string, id armid.ID, body map[string]any) []string {
 	return paths
 }
 
-// JSON fills in a body of the catalog for a resource. It returns nil for an empty template.
-func JSON(template string, id armid.ID, body map[string]any) (filled map[string]any, err error) {
+// FillJSON fills in a body of the catalog for a resource. It returns nil for an empty template.
+func FillJSON(template string, id armid.ID, body map[string]any) (filled map[string]any, err error) {
 	if template == "" {
 		return nil, nil
 	}
@@ -75,9 +63,9 @@ func valuesOf(name string, id armid.ID, body map[string]any) []string {
 	case "groupName":
 		value = id.Group().Name()
 	case "location": // some providers answer with the display name, such as "West Europe"
-		value = strings.ToLower(strings.ReplaceAll(text(body, "location"), " ", ""))
+		value = strings.ToLower(strings.ReplaceAll(jsonpath.String(body, "location"), " ", ""))
 	default:
-		return Texts(body, name)
+		return jsonpath.Texts(body, name)
 	}
 	if value == "" {
 		return nil

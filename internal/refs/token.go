@@ -52,7 +52,7 @@ func (f *Facts) noteText(s, path, spelled string) {
 	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(strings.ToLower(s), "%2f", "/"), isSeparator) {
 		word = strings.Trim(word, ".-")
 		isHost := looksLikeHost(word)
-		isSharedHost := isHost && certain && catalog.Has(f.ID, catalog.SharesHost)
+		isSharedHost := isHost && certain && catalog.SharesHost(f.ID)
 		if isSharedHost || !isHost && !looksLikeKey(word) {
 			continue
 		}

@@ -7,13 +7,13 @@ import (
 
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
 
 // walker visits every id in a body, in a fixed order.
 type walker struct {
 	id           armid.ID
-	entry        *catalog.Type // of the top-level type, which covers its children too
-	start        string        // a child's path within that type
+	start        string // a child's path within its top-level type
 	ownedGroup   armid.ID
 	ownedGroupAt string
 
@@ -47,13 +47,13 @@ func join(path, member string) string {
 func newWalker(id armid.ID, body map[string]any) *walker {
 	types := strings.Split(id.Type(), "/")
 	w := &walker{
-		id: id, entry: catalog.TopLevel(id), start: strings.Join(types[min(2, len(types)):], "."),
+		id: id, start: strings.Join(types[min(2, len(types)):], "."),
 		onChild: func(armid.ID, map[string]any) {},
 		onText:  func(_, _, _ string) {},
 		onRef:   func(Ref, map[string]any) bool { return false },
 	}
 	for _, member := range catalog.OwnedGroupNames() {
-		name := Text(body, member)
+		name := jsonpath.Text(body, member)
 		if name == "" || strings.Contains(name, "/") {
 			continue
 		}
@@ -77,7 +77,7 @@ func (w *walker) value(v any, at position) (remove bool) {
 		return w.reference(v, at)
 	case map[string]any:
 		// A reference to a sibling is a bare id; a child has a name or properties too.
-		id, ok := parse(text(v, "id"))
+		id, ok := parse(jsonpath.String(v, "id"))
 		nested := at.holder.Contains(id) && id.Key() != at.holder.Key()
 		if ok && nested && len(v) > 1 {
 			w.onChild(id, v)
@@ -90,8 +90,8 @@ func (w *walker) value(v any, at position) (remove bool) {
 }
 
 func (w *walker) members(node map[string]any, at position, resource bool) (remove bool) {
-	for _, options := range []map[string]any{node, object(node, "properties")} {
-		if text(options, "deleteOption") != "" {
+	for _, options := range []map[string]any{node, jsonpath.Object(node, "properties")} {
+		if jsonpath.String(options, "deleteOption") != "" {
 			at.options = options
 		}
 	}
@@ -109,14 +109,9 @@ func (w *walker) members(node map[string]any, at position, resource bool) (remov
 				node[key] = kept
 			}
 		} else if w.value(node[key], inner) {
-			// The object around an id is removed with it, and so is a list entry that the catalog names.
-			if name == "id" || slices.ContainsFunc(w.entry.ListEntries, func(member string) bool { return strings.EqualFold(member, name) }) {
+			// The object around an id is removed with it. The catalog may want that for other members too.
+			if name == "id" || catalog.DetachMember(w.id, node, key) {
 				remove = true
-			} else {
-				delete(node, key)
-				if flag := w.entry.Switches[name]; flag != "" && node[flag] == true {
-					node[flag] = false
-				}
 			}
 		}
 	}
@@ -144,20 +139,17 @@ func (w *walker) reference(s string, at position) (remove bool) {
 	if at.holder.Contains(target) && !at.holder.IsGroup() {
 		return false // a resource's mention of its own parts is no dependency
 	}
-	ref := Ref{Holder: at.holder, Target: target, Path: at.path, Spelled: at.spelled, Direction: catalog.Owns}
-	if !w.ownedGroup.Contains(target) {
-		ref.Direction, ref.Guessed = catalog.DirectionOf(w.id, ref.Path, target)
-	}
-	for _, rule := range w.entry.ConditionalReferences {
-		if rule.Paths.Match(ref.Path) && Holds(rule.When, at.holderBody) {
-			ref.Direction, ref.Through = catalog.Soft, rule.Through
-		}
-	}
-	if ref.Direction == catalog.Ignored {
+	meaning := catalog.MeaningOf(catalog.Reference{
+		In: w.id, Path: at.path, HolderBody: at.holderBody, Target: target, TargetInOwnedGroup: w.ownedGroup.Contains(target),
+	})
+	if meaning.Direction == catalog.Ignored {
 		return false
 	}
-	ref.Detachable = w.entry.Detachable.Match(ref.Path)
-	if w.entry.DeleteOptions.Match(ref.Path) && strings.EqualFold(text(at.options, "deleteOption"), "Delete") {
+	ref := Ref{
+		Holder: at.holder, Target: target, Path: at.path, Spelled: at.spelled,
+		Direction: meaning.Direction, Guessed: meaning.Guessed, Through: meaning.Through, Detachable: meaning.Detachable,
+	}
+	if catalog.IsAttachment(w.id, ref.Path) && strings.EqualFold(jsonpath.String(at.options, "deleteOption"), "Delete") {
 		ref.Direction, ref.ByOption, ref.Guessed = catalog.Owns, true, false
 	}
 	return w.onRef(ref, at.options)

@@ -10,9 +10,9 @@ import (
 
 // applyUpgrade upgrades the instances that still hold a target, and leaves the others running.
 func applyUpgrade(ctx context.Context, w Writer, r blocker.Remedy) error {
-	instances := catalog.Of(r.ID).Instances
-	return w.Post(ctx, r.ID, instances.UpgradeAction, func(ctx context.Context) (map[string]any, error) {
-		listing := w.Reader().Collection(ctx, r.ID, instances.Collection)
+	instances := catalog.InstancesOf(r.ID)
+	return w.Post(ctx, r.ID, instances.UpgradeAction(), func(ctx context.Context) (map[string]any, error) {
+		listing := w.Reader().Collection(ctx, r.ID, instances.Collection())
 		var names []string
 		for _, instance := range listing.Items {
 			if len(relation.UsesOf(instance.Facts(), r.Targets)) > 0 {
@@ -22,6 +22,6 @@ func applyUpgrade(ctx context.Context, w Writer, r blocker.Remedy) error {
 		if len(names) == 0 {
 			return nil, listing.Err
 		}
-		return map[string]any{instances.UpgradeMember: names}, nil
+		return instances.UpgradeBody(names), nil
 	})
 }

@@ -142,11 +142,11 @@ func (c *Check) readOwned(ctx context.Context) (owned []armid.ID, complete bool)
 	if identified || c.Facts != nil && c.Facts.Instance != (refs.Instance{}) {
 		c.FreshUntil = readAt.Add(MaxAge) // a namesake may take its place
 	}
-	if c.Facts != nil && slices.ContainsFunc(catalog.Of(id).Cascades, func(more catalog.Cascade) bool { return refs.Holds(more.When, c.Facts.Body) }) {
+	if c.Facts != nil && len(catalog.Cascades(id, c.Facts.Body)) > 0 {
 		return nil, false
 	}
 	for _, use := range relation.Resolve(c.Facts, nil) {
-		mayOwn := use.Evidence == relation.IDInUser && (use.Removes || catalog.Has(id, catalog.OwnsGroupsItUses))
+		mayOwn := use.Evidence == relation.IDInUser && (use.Removes || catalog.MayOwnGroupsItUses(id))
 		if _, inGraph := g.graph.Find(use.Used); mayOwn && !inGraph {
 			return nil, false
 		} else if mayOwn && use.Removes {

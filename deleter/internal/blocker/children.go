@@ -58,8 +58,8 @@ func (f *Finder) addOtherEndInRun(connection *inventory.Resource) (added bool) {
 // mayBlockParent is false for a child that the parent's delete is known to remove, which is never the
 // real cause of a refusal. It is false for a lock too, which is not part of what it protects.
 func mayBlockParent(id armid.ID) bool {
-	const goesWithParent = catalog.DeletedWithParent | catalog.RemoveByParentPUT | catalog.Undeletable | catalog.NoDELETE
-	return !catalog.Has(id, goesWithParent|catalog.Lock) && catalog.Actionable(id).Key() == id.Key()
+	goesWithParent := !catalog.RemovalOf(id).Is(catalog.UnknownRemoval, catalog.DeleteFirst)
+	return !goesWithParent && !catalog.IsLock(id) && catalog.Actionable(id).Key() == id.Key()
 }
 
 // blockingChildren lists the children that the catalog knows to block a parent. Those of the first
@@ -118,7 +118,7 @@ func (f *Finder) unnamedChildren(ctx context.Context) {
 // target needs a step that only a refusal may call for.
 func (f *Finder) ChildrenFirst(ctx context.Context, children []*order.Node) {
 	for _, n := range children {
-		if m, _ := f.env.View.Locate(n.ID); catalog.Has(n.ID, catalog.DeleteFirst) && m.Outcome == "" {
+		if m, _ := f.env.View.Locate(n.ID); catalog.RemovalOf(n.ID) == catalog.DeleteFirst && m.Outcome == "" {
 			f.add(Blocker{Name: n.Name, Situation: Child, Node: m.Node})
 		}
 	}

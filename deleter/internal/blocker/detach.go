@@ -3,7 +3,6 @@ package blocker
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/keep"
@@ -12,7 +11,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/refs"
 )
 
 // holding is how one resource refers to the targets.
@@ -49,7 +47,7 @@ func (h holding) canDetach(holder armid.ID) bool {
 		return false
 	}
 	// Instances follow their model. No edit of the holder reaches any other kind of child.
-	return len(h.byChildren) == 0 || catalog.Of(holder).Instances != nil
+	return len(h.byChildren) == 0 || catalog.InstancesOf(holder) != nil
 }
 
 func (f *Finder) proposeDetach(ctx context.Context, r *inventory.Resource, h holding) {
@@ -94,12 +92,11 @@ func (f *Finder) proposeDetach(ctx context.Context, r *inventory.Resource, h hol
 // needsUpgrade reports whether the holder has instances that must be brought up to an edited model, and
 // whether ARM does that by itself.
 func needsUpgrade(holder *inventory.Resource, h holding) (needed, automatic bool) {
-	instances := catalog.Of(holder.ID).Instances
+	instances := catalog.InstancesOf(holder.ID)
 	if instances == nil {
 		return false, false
 	}
-	policy, count := refs.Text(holder.Body, instances.PolicyAt), refs.Text(holder.Body, instances.CountAt)
-	return len(h.byChildren) > 0 || count != "" && count != "0", policy != "" && !strings.EqualFold(policy, instances.ManualPolicy)
+	return len(h.byChildren) > 0 || instances.HasInstances(holder.Body), instances.UpgradesItself(holder.Body)
 }
 
 // addIfBehindModel adds a blocker if an upgrade would roll out more than the run's own edit, such as a
@@ -109,8 +106,8 @@ func (f *Finder) addIfBehindModel(holder *inventory.Resource, h holding) (added 
 		f.noteNoRemedy(holder.ID, "uses it, and its instances cannot be listed: "+report.Brief(h.children.Err).Error())
 		return true
 	}
-	isBehind := catalog.Is(catalog.Of(holder.ID).Instances.UpToDateAt, "false")
-	behind := slices.ContainsFunc(h.children.Items, func(instance *inventory.Resource) bool { return refs.Holds(isBehind, instance.Body) })
+	instances := catalog.InstancesOf(holder.ID)
+	behind := slices.ContainsFunc(h.children.Items, func(instance *inventory.Resource) bool { return instances.IsBehind(instance.Body) })
 	switch {
 	case !behind, f.hasOnlyOwnEdits(holder):
 		return false
@@ -122,10 +119,10 @@ func (f *Finder) addIfBehindModel(holder *inventory.Resource, h holding) (added 
 	return true
 }
 
-// hasOnlyOwnEdits reports whether the run has edited the holder, and its [refs.Model] has not changed
+// hasOnlyOwnEdits reports whether the run has edited the holder, and its [catalog.Model] has not changed
 // since. The run's edit puts every instance behind, which is harmless, because they were checked before it.
 func (f *Finder) hasOnlyOwnEdits(holder *inventory.Resource) bool {
-	return f.env.View.EditedModel(holder.ID) == refs.ModelOf(holder.ID, holder.Body)
+	return f.env.View.EditedModel(holder.ID) == catalog.ModelOf(holder.ID, holder.Body)
 }
 
 // ExamineModel examines a resource that is about to lose a reference, or to have its instances upgraded.
@@ -147,7 +144,7 @@ func (f *Finder) EditConflicts(ctx context.Context, r *inventory.Resource) {
 }
 
 // addAttachmentIfGoing adds a blocker if r is attached to a resource that is being deleted, or soon
-// will be, and reports whether it did. See [catalog.Type.AttachedTo].
+// will be, and reports whether it did. See [catalog.IsAttachedTo].
 func (f *Finder) addAttachmentIfGoing(ctx context.Context, r *inventory.Resource) (added bool) {
 	user := relation.AttachedTo(r.Facts())
 	if user.IsZero() {

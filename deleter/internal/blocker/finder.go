@@ -12,6 +12,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -49,7 +50,7 @@ type View interface {
 	// Departed returns the deleted resources that may still hold on to others.
 	Departed() []Departed
 	// EditedModel returns the model that a resource had when this run last began to edit it, or "".
-	EditedModel(armid.ID) refs.Model
+	EditedModel(armid.ID) catalog.Model
 }
 
 // Guard knows what Keep protects, and what an approved plan allows.

@@ -115,7 +115,7 @@ func (f *Finder) confirmAbsences(ctx context.Context, listed []armid.ID) {
 func (f *Finder) mayBeUnexpected(listed *refs.Facts) bool {
 	n := f.env.Order.Enclosing(listed.ID)
 	switch {
-	case catalog.Has(listed.ID, catalog.Lock):
+	case catalog.IsLock(listed.ID):
 		return false
 	case f.planning() && n.ID.IsGroup():
 		return !f.inRun(listed.ID) // its owner's delete will have removed it by then

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/refs"
 )
 
 // Locks is the management locks in and above one scope. It is safe for concurrent use.
@@ -109,14 +107,15 @@ func (f *Finder) readLocks(ctx context.Context, id armid.ID, scopes []armid.ID) 
 // addLocks adds each lock that forbids deleting id or, if deletes is false, editing it. mentioned are
 // the scopes that a refusal named.
 func (f *Finder) addLocks(ctx context.Context, locks []*inventory.Resource, id armid.ID, mentioned []armid.ID, deletes bool) {
-	deletes = deletes && !catalog.Has(id, catalog.RemoveByParentPUT) // to ARM, that is an edit
+	deletes = deletes && catalog.RemovalOf(id) != catalog.RemoveByParentPUT // to ARM, that is an edit
 	for _, lock := range locks {
-		scope, level := lock.ID.Parent(), refs.Text(lock.Body, "properties.level")
+		scope := lock.ID.Parent()
+		level, forbidsEdits := catalog.LockLevel(lock.Body)
 		isMentioned := slices.ContainsFunc(mentioned, func(s armid.ID) bool { return s.Key() == scope.Key() })
 		removedWithID := deletes && id.Contains(scope)
 		applies := scope.Contains(id) || removedWithID || isMentioned
-		forbids := deletes || strings.EqualFold(level, "ReadOnly")
-		if applies && forbids && catalog.Has(lock.ID, catalog.Lock) {
+		forbids := deletes || forbidsEdits
+		if applies && forbids && catalog.IsLock(lock.ID) {
 			f.addLock(ctx, lock.ID, level)
 		}
 	}

@@ -48,7 +48,7 @@ func mayBeAboutState(info errclass.Info) bool {
 // hasEntryFor reports whether the target's type has a step or a parameter for the code.
 func (f *Finder) hasEntryFor(code string) bool {
 	entry := catalog.Of(f.targets[0])
-	return slices.ContainsFunc(entry.Steps, func(s catalog.Step) bool { return s.Codes.Has(code) }) ||
+	return slices.ContainsFunc(entry.Steps, func(s catalog.BeforeStep) bool { return s.Codes.Has(code) }) ||
 		slices.ContainsFunc(entry.Parameters, func(p catalog.Parameter) bool { return p.Codes.Has(code) })
 }
 

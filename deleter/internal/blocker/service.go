@@ -11,6 +11,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -19,7 +20,7 @@ import (
 
 // Step is a before-step that is due.
 type Step struct {
-	Entry    *catalog.Step
+	Entry    *catalog.BeforeStep
 	Name     string              // for people; it differs from that of any other step of the resource
 	On       *inventory.Resource // the resource, or the child, for which the request is filled in
 	Location string              // of the resource, since a child may have none
@@ -51,7 +52,7 @@ func (f *Finder) predictStepsOfChildren(ctx context.Context) {
 func (f *Finder) PredictSteps(ctx context.Context) {
 	if id := f.targets[0]; len(catalog.Of(id).Steps) > 0 {
 		if self := f.read(ctx, id).Resource; self != nil {
-			f.steps(ctx, self, func(s *catalog.Step) bool { return s.PreventsDamage || applies(s.Codes, s.When, predicted) })
+			f.steps(ctx, self, func(s *catalog.BeforeStep) bool { return s.PreventsDamage || applies(s.Codes, s.When, predicted) })
 		}
 	}
 }
@@ -63,7 +64,7 @@ func (f *Finder) service(ctx context.Context, code string) {
 	var self *inventory.Resource
 	if len(entry.Protections)+len(entry.Steps) > 0 || slices.ContainsFunc(entry.Parameters, needsDiscard) {
 		if self = f.read(ctx, id).Resource; self != nil && !f.addIfUnderProtection(self) {
-			f.steps(ctx, self, func(s *catalog.Step) bool { return s.PreventsDamage || applies(s.Codes, s.When, code) })
+			f.steps(ctx, self, func(s *catalog.BeforeStep) bool { return s.PreventsDamage || applies(s.Codes, s.When, code) })
 			f.discardParameters(ctx, self, code)
 		}
 	}
@@ -96,7 +97,7 @@ func (f *Finder) addIfUnderProtection(r *inventory.Resource) (added bool) {
 
 func (f *Finder) addIfProtects(r *inventory.Resource, children bool) (added bool) {
 	for _, p := range catalog.Of(r.ID).Protections {
-		if p.OfChildren == children && refs.Holds(p.When, r.Body) {
+		if p.OfChildren == children && p.When.Holds(r.Body) {
 			f.note(r.ID, Immovable, p.Why)
 			return true
 		}
@@ -108,8 +109,8 @@ func (f *Finder) addIfProtects(r *inventory.Resource, children bool) (added bool
 // nil. It adds nothing if a lock or an outside user is in sight, since the resource may then stay.
 func (f *Finder) ProtectiveSteps(ctx context.Context, facts *refs.Facts) {
 	id := f.targets[0]
-	mayBeDue := func(s catalog.Step) bool {
-		return s.PreventsDamage && (facts == nil || s.For != "" || refs.Holds(s.When, facts.Body))
+	mayBeDue := func(s catalog.BeforeStep) bool {
+		return s.PreventsDamage && (facts == nil || s.For != "" || s.When.Holds(facts.Body))
 	}
 	if !slices.ContainsFunc(catalog.Of(id).Steps, mayBeDue) {
 		return
@@ -119,7 +120,7 @@ func (f *Finder) ProtectiveSteps(ctx context.Context, facts *refs.Facts) {
 		self = inventory.Reading{Presence: inventory.Present, Resource: &inventory.Resource{ID: id, Body: facts.Body}} // an earlier read must do
 	}
 	if self.Presence == inventory.Present {
-		f.steps(ctx, self.Resource, func(s *catalog.Step) bool { return s.PreventsDamage })
+		f.steps(ctx, self.Resource, func(s *catalog.BeforeStep) bool { return s.PreventsDamage })
 	}
 	steps := len(f.found)
 	if f.checkParentCanGo(ctx); slices.ContainsFunc(f.found[steps:], func(b Blocker) bool { return b.Situation > Unverified }) {
@@ -130,7 +131,7 @@ func (f *Finder) ProtectiveSteps(ctx context.Context, facts *refs.Facts) {
 }
 
 // steps adds those of a resource's steps that wanted accepts, and whose condition holds.
-func (f *Finder) steps(ctx context.Context, self *inventory.Resource, wanted func(*catalog.Step) bool) {
+func (f *Finder) steps(ctx context.Context, self *inventory.Resource, wanted func(*catalog.BeforeStep) bool) {
 	entries := catalog.Of(self.ID).Steps
 	for i := range entries {
 		entry := &entries[i]
@@ -142,7 +143,7 @@ func (f *Finder) steps(ctx context.Context, self *inventory.Resource, wanted fun
 			if on != self {
 				step.Name += " (" + on.ID.Name() + ")"
 			}
-			if refs.Holds(entry.When, on.Body) && f.env.MayTakeStep(step.Name) {
+			if entry.When.Holds(on.Body) && f.env.MayTakeStep(step.Name) {
 				if step.Location == "" && self.ID.IsChild() {
 					step.Location = f.locationOf(ctx, self.ID.Root())
 				}
@@ -161,12 +162,12 @@ func (f *Finder) locationOf(ctx context.Context, id armid.ID) string {
 }
 
 // subjectsOf returns what a step is about: the resource itself, one child, or the items of a collection.
-func (f *Finder) subjectsOf(ctx context.Context, self *inventory.Resource, entry *catalog.Step) (subjects []*inventory.Resource) {
+func (f *Finder) subjectsOf(ctx context.Context, self *inventory.Resource, entry *catalog.BeforeStep) (subjects []*inventory.Resource) {
 	if entry.For == "" {
 		return []*inventory.Resource{self}
 	}
 	inBody := refs.Children(self.ID, self.Body)
-	for _, path := range refs.Paths(entry.For, self.ID, self.Body) {
+	for _, path := range refs.FillPath(entry.For, self.ID, self.Body) {
 		if child, err := armid.Parse(path); err != nil {
 			subjects = append(subjects, f.env.Reader.List(ctx, catalog.Listing{Path: path}, self.ID, nil).Items...)
 		} else if inline := inBody[child.Key()]; inline != nil {
@@ -193,7 +194,7 @@ func (f *Finder) addStep(ctx context.Context, step *Step) {
 		f.proposeRemedy(ctx, report.Discard, step.On.ID, "needs a step that destroys data: "+step.Name, remedy)
 		return
 	case catalog.NeedsModify:
-		other, err := armid.Parse(refs.Text(step.On.Body, step.Entry.AffectsAt))
+		other, err := armid.Parse(jsonpath.Text(step.On.Body, step.Entry.AffectsAt))
 		if err != nil {
 			other = step.On.ID
 		}
@@ -227,7 +228,7 @@ func (f *Finder) goesToo(ctx context.Context, id armid.ID) bool {
 // discardParameters proposes to send a parameter that destroys what ARM refuses the delete for.
 func (f *Finder) discardParameters(ctx context.Context, self *inventory.Resource, code string) {
 	for _, p := range catalog.Of(self.ID).Parameters {
-		if needsDiscard(p) && applies(p.Codes, p.When, code) && refs.Holds(p.When, self.Body) && !f.DiscardSent {
+		if needsDiscard(p) && applies(p.Codes, p.When, code) && p.When.Holds(self.Body) && !f.DiscardSent {
 			f.proposeRemedy(ctx, report.Discard, self.ID, "cannot be deleted without destroying "+p.Destroys, Remedy{ID: self.ID, ByOwnDelete: true, Last: true})
 			return
 		}

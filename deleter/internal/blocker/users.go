@@ -121,7 +121,7 @@ func (f *Finder) readCandidates(ctx context.Context, s userSearch) (c candidates
 			switch {
 			case refs.Within(s.targets, use.User):
 			case catalog.Of(use.Used).Approval != catalog.NoApproval: // removing that child is enough
-			case catalog.Has(use.Used, catalog.ServiceLink):
+			case catalog.IsServiceLink(use.Used):
 				c.linkOwners = append(c.linkOwners, use.User)
 			case use.Used.Root().Contains(use.User), use.Enforced():
 				c.certain = append(c.certain, use.User)
@@ -143,7 +143,7 @@ func (f *Finder) indexedUsers(target armid.ID) (users []armid.ID) {
 	var visit func(n *relation.Node)
 	visit = func(n *relation.Node) {
 		for _, use := range n.Users {
-			blocks := use.Enforced() || !use.Soft && catalog.Has(use.Used, catalog.RefusesForAllUsers)
+			blocks := use.Enforced() || !use.Soft && catalog.RefusesForAllUsers(use.Used)
 			if use.Evidence == relation.IDInUser && blocks && !target.Contains(use.User) {
 				users = append(users, use.User)
 			}

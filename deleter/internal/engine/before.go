@@ -19,7 +19,7 @@ import (
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/refs"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
 
 // This file prepares a delete as the catalog says: its before-steps and its parameters.
@@ -120,9 +120,9 @@ func (w *worker) deletion() (armclient.Deletion, error) {
 	for _, p := range catalog.DeleteParameters(n.ID) {
 		value := p.Value
 		if p.ValueAt != "" {
-			value = refs.Text(body, p.ValueAt)
+			value = jsonpath.Text(body, p.ValueAt)
 		}
-		applies := p.When.At == "" || body != nil && refs.Holds(p.When, body)
+		applies := p.When.At == "" || body != nil && p.When.Holds(body)
 		switch {
 		case !occasions[p.Occasion], !applies, value == "":
 		case p.Header:

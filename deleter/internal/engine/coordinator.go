@@ -9,6 +9,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/schedule"
 )
@@ -59,7 +60,7 @@ type coordinator interface {
 	MarkReplaced()
 	// SetEditedModel notes the model of a resource that this job is about to edit. If ARM does not take
 	// the edit, the job sets the earlier value again.
-	SetEditedModel(armid.ID, refs.Model)
+	SetEditedModel(armid.ID, catalog.Model)
 	// SetInstance notes which resource this job deletes.
 	SetInstance(refs.Instance)
 	// AddNotes adds to what the report says about this job's beneficiary.

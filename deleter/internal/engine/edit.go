@@ -8,8 +8,8 @@ import (
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/fault"
-	"github.com/disarm/disarm/internal/refs"
 )
 
 // edit is a change to the body of one resource.
@@ -37,7 +37,7 @@ func (w *worker) sendEdit(ctx context.Context, e *edit) error {
 			unlockAttachment, err = w.checkEditConflicts(ctx, r, e.detaches)
 		}
 		if needed && err == nil {
-			w.run.SetEditedModel(e.id, refs.ModelOf(r.ID, r.Body))
+			w.run.SetEditedModel(e.id, catalog.ModelOf(r.ID, r.Body))
 		}
 		return needed, err
 	}, w.observer(func() { e.sent = true; e.onAccepted() }))

@@ -68,10 +68,10 @@ func (h handle) Departed() []blocker.Departed {
 
 func (h handle) MarkReplaced() { h.scheduler.update(func() { h.job.state.replaced = true }) }
 
-func (h handle) SetEditedModel(id armid.ID, model refs.Model) {
+func (h handle) SetEditedModel(id armid.ID, model catalog.Model) {
 	h.scheduler.update(func() { h.scheduler.edited[id.Key()] = model })
 }
 
-func (h handle) EditedModel(id armid.ID) refs.Model {
-	return view(h.scheduler, func() refs.Model { return h.scheduler.edited[id.Key()] })
+func (h handle) EditedModel(id armid.ID) catalog.Model {
+	return view(h.scheduler, func() catalog.Model { return h.scheduler.edited[id.Key()] })
 }

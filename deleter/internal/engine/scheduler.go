@@ -9,7 +9,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/schedule"
 )
 
@@ -31,16 +30,16 @@ type scheduler struct {
 	active    int                    // jobs that have started, and have neither ended nor wait for other jobs
 	changes   int                    // deletes and actions that have been completed
 	deletions []*deletion
-	departed  []*deletion           // those whose type lets go late
-	edited    map[string]refs.Model // the model of each resource that the run has begun to edit, by its key
-	stalled   []*job                // jobs that wait for the rest of the run to stop
+	departed  []*deletion              // those whose type lets go late
+	edited    map[string]catalog.Model // the model of each resource that the run has begun to edit, by its key
+	stalled   []*job                   // jobs that wait for the rest of the run to stop
 
 	outOfPatience map[*order.Node]bool // the jobs that gave up for that reason
 }
 
 func newScheduler(a *analysis.Analysis, concurrency int, batches bool) *scheduler {
 	s := &scheduler{
-		order: a.Order, guard: a.Guard, batches: batches, recorded: make(map[report.Action]bool), edited: make(map[string]refs.Model), schedule: a.Order.NewSchedule(laneOf), jobs: make([]*job, len(a.Order.Nodes)),
+		order: a.Order, guard: a.Guard, batches: batches, recorded: make(map[report.Action]bool), edited: make(map[string]catalog.Model), schedule: a.Order.NewSchedule(laneOf), jobs: make([]*job, len(a.Order.Nodes)),
 		adopted: make(map[string]*job), siblings: make(map[string][]*job), outOfPatience: make(map[*order.Node]bool),
 		slots: [2]int{builtInLane: builtInSlots, callerLane: concurrency},
 	}

@@ -230,7 +230,7 @@ func (l *retryLoop) observe(ctx context.Context, event retry.Event) retry.Observ
 	o.BlockersStay = l.blockers.Lasting()
 	if event == retry.Refused {
 		stepFailed := w.stepErr != nil && !l.info.Class.Retryable() && o.Blocker == blocker.None
-		o.Lasting = stepFailed || catalog.Of(l.write.targets[0]).LastingRefusals.Has(l.info.Code) && !o.Settling
+		o.Lasting = stepFailed || catalog.IsLastingRefusal(l.write.targets[0], l.info.Code) && !o.Settling
 	}
 	if l.write.deletes && event == retry.Refused {
 		o.CanLeaveToParent = w.parentToLeaveTo() != nil

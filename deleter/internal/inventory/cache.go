@@ -89,7 +89,7 @@ func (r *Reader) fromListing(ctx context.Context, id armid.ID) *Resource {
 	r.cache.mu.Lock()
 	expected := r.cache.inCollection[collection]
 	r.cache.mu.Unlock()
-	if r.maxAge == 0 || expected < worthAListing || catalog.ReadThroughParent(id) || catalog.Has(id, catalog.PartialInListing) {
+	if r.maxAge == 0 || expected < worthAListing || catalog.ReadThroughParent(id) || catalog.PartialInListing(id) {
 		return nil
 	}
 	peers := shared(ctx, r, &r.cache.peers, armid.ID{}, collection, func(ctx context.Context) map[string]*Resource {

@@ -18,7 +18,7 @@ import (
 // Discover reads a resource, and returns it with the children that matter to the order. For a group
 // it also returns all that is in it, except locks.
 func (r *Reader) Discover(ctx context.Context, id armid.ID) ([]target.Resource, error) {
-	if catalog.Has(id, catalog.Lock) {
+	if catalog.IsLock(id) {
 		return nil, errors.New("it is a lock, which is deleted only through Add or an approved ActionUnlock")
 	}
 	self := target.ByID(id, target.Given)
@@ -73,7 +73,7 @@ func attachmentsOf(facts *refs.Facts) (ids []armid.ID) {
 		return nil
 	}
 	for _, ref := range facts.Refs {
-		if catalog.TopLevel(facts.ID).Attachments.Match(ref.Path) {
+		if catalog.IsAttachment(facts.ID, ref.Path) {
 			ids = append(ids, ref.Target)
 		}
 	}
@@ -111,7 +111,7 @@ func (r *Reader) discoverContents(ctx context.Context, group armid.ID) ([]target
 	if contents.State == Failed {
 		return nil, fmt.Errorf("listing the group: %w", contents.Err)
 	}
-	listed := slices.DeleteFunc(contents.Items, func(item *Resource) bool { return catalog.Has(item.ID, catalog.Lock) || needsApproval(item.ID) })
+	listed := slices.DeleteFunc(contents.Items, func(item *Resource) bool { return catalog.IsLock(item.ID) || needsApproval(item.ID) })
 	ids := make([]armid.ID, len(listed))
 	known := make(map[string]bool)
 	for i, item := range listed {
@@ -154,7 +154,7 @@ func (r *Reader) listByType(ctx context.Context, ids []armid.ID) []*Resource {
 	counts := make(map[string]int)
 	for _, id := range ids {
 		collection := path.Dir(id.Key())
-		if counts[collection]++; counts[collection] == worthAListing && !catalog.Has(id, catalog.PartialInListing) {
+		if counts[collection]++; counts[collection] == worthAListing && !catalog.PartialInListing(id) {
 			samples = append(samples, id)
 		}
 	}

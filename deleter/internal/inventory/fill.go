@@ -107,14 +107,8 @@ func (r *Reader) cascades(ctx context.Context, facts *refs.Facts) Listing {
 		return Listing{}
 	}
 	var parts []Listing
-	for _, cascade := range catalog.Of(facts.ID).Cascades {
-		if !refs.Holds(cascade.When, facts.Body) {
-			continue
-		}
+	for _, cascade := range catalog.Cascades(facts.ID, facts.Body) {
 		listing, id, body := cascade.Listing, facts.ID, facts.Body
-		if i := slices.Index(listing.Where.Is, "{name}"); i >= 0 {
-			listing.Where.Is = slices.Replace(slices.Clone(listing.Where.Is), i, i+1, id.Name())
-		}
 		if cascade.FromParent {
 			parent := r.GetLatest(ctx, id.Parent())
 			if parent.Resource == nil {

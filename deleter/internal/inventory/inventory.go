@@ -23,6 +23,7 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/wait"
 	"github.com/disarm/disarm/provisioning"
@@ -143,7 +144,7 @@ func (r *Reader) read(ctx context.Context, id armid.ID, version string) Reading 
 		return FromError(err)
 	}
 	// ARM often upper-cases ids in errors and references, so use the spelling in the resource's own body.
-	if own, _ := armid.Parse(refs.Text(resource.Body, "id")); own.Key() == id.Key() {
+	if own, _ := armid.Parse(jsonpath.Text(resource.Body, "id")); own.Key() == id.Key() {
 		resource.ID = own
 	}
 	return readingOf(resource)

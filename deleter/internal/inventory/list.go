@@ -97,7 +97,7 @@ func (r *Reader) Collection(ctx context.Context, parent armid.ID, name string) L
 			return Listing{State: Unsupported}
 		}
 		items, err := askTwice(ctx, func() ([]*Resource, error) { return r.arm.Peers(ctx, member, 0) })
-		known, info := catalog.Has(member, catalog.NeedsListing|catalog.Undeclared|catalog.DeleteFirst|catalog.DeletedWithParent), errclass.Classify(err)
+		known, info := catalog.CanBeListed(member), errclass.Classify(err)
 		switch {
 		case err == nil:
 			return Listing{State: Complete, Items: items}
@@ -122,7 +122,7 @@ func (r *Reader) meansNoCollection(ctx context.Context, member armid.ID, refusal
 		return false
 	}
 	parent := r.GetLatest(ctx, member.Parent()).Resource
-	return parent != nil && slices.ContainsFunc(kinds, func(kind catalog.Condition) bool { return refs.Holds(kind, parent.Body) })
+	return parent != nil && slices.ContainsFunc(kinds, func(kind catalog.Condition) bool { return kind.Holds(parent.Body) })
 }
 
 // askTwice repeats a read that ends in a 404, which may be one replica's.
@@ -146,12 +146,12 @@ func (r *Reader) List(ctx context.Context, l catalog.Listing, id armid.ID, body 
 	case l.For != "":
 		parts = r.listForEach(ctx, l, r.List(ctx, catalog.Listing{Path: l.For}, id, body))
 	default:
-		for _, path := range refs.Paths(l.Path, id, body) {
+		for _, path := range refs.FillPath(l.Path, id, body) {
 			parts = append(parts, r.listAt(ctx, armclient.Call{Path: path, APIVersion: l.APIVersion}))
 		}
 	}
 	all := joinListings(parts)
-	all.Items = slices.DeleteFunc(all.Items, func(item *Resource) bool { return !refs.Holds(l.Where, item.Body) })
+	all.Items = slices.DeleteFunc(all.Items, func(item *Resource) bool { return !l.Where.Holds(item.Body) })
 	return all
 }
 
@@ -210,9 +210,8 @@ func (r *Reader) AllChildren(ctx context.Context, parent armid.ID, tracked bool)
 	}
 	names := catalog.KnownChildren(parent)
 	for _, child := range declared {
-		traits := catalog.Child(parent, child.Name).Traits
-		inBody := traits&(catalog.Inline|catalog.RemoveByParentPUT|catalog.Undeletable) != 0
-		inGroupListing := child.Tracked || traits&catalog.Tracked != 0
+		inBody := catalog.BodyHolds(parent, child.Name)
+		inGroupListing := child.Tracked || catalog.GroupListingHolds(parent, child.Name)
 		if catalog.IsCollection(child.Name) && !inBody && (tracked || !inGroupListing) {
 			names = append(names, child.Name)
 		}

@@ -58,7 +58,7 @@ func (e *Evaluation) findUnknowns() {
 		}
 		hidesKnownChildren := n.ListErr != nil && len(catalog.KnownChildren(n.ID)) > 0
 		switch {
-		case catalog.Has(n.ID.Root(), catalog.DependenciesEnforced): // ARM itself refuses to delete what its body names
+		case catalog.DependenciesEnforced(n.ID.Root()): // ARM itself refuses to delete what its body names
 		case (isUnreadable(n) || hidesKnownChildren) && e.isInTeardownGroup(n):
 			e.unknowns.inGraphGroup = cmp.Or(e.unknowns.inGraphGroup, failedReadOf(n))
 		case isUnreadable(n) && !n.ID.IsGroup(), n.ListErr != nil && s.extent == whole:

@@ -10,6 +10,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -88,7 +89,7 @@ func (g *Gone) PointedAtBy(r *inventory.Resource) (indexes []int) {
 		targets = append(targets, r.ID.Parent().String())
 	}
 	for _, member := range catalog.Of(r.ID).PointsAt {
-		targets = append(targets, refs.Texts(r.Body, member)...)
+		targets = append(targets, jsonpath.Texts(r.Body, member)...)
 	}
 	for _, target := range targets {
 		index, ok := g.indexOf(target)
@@ -114,7 +115,7 @@ func (g *Gone) FindDangling(ctx context.Context, reader *inventory.Reader) (foun
 			found = append(found, Dangling{ID: id, Of: i})
 		}
 		for _, l := range listingsFor(d) {
-			key := d.ID.Subscription() + l.OfType + strings.Join(refs.Paths(l.Path, d.ID, bodyOf(d.Facts)), " ")
+			key := d.ID.Subscription() + l.OfType + strings.Join(refs.FillPath(l.Path, d.ID, bodyOf(d.Facts)), " ")
 			if key = armid.Key(key); !seen[key] {
 				seen[key], searches = true, append(searches, search{l, d})
 			}

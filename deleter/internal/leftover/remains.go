@@ -21,6 +21,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -37,10 +38,10 @@ type Remains struct {
 // Expected returns the remains that deleting a resource will leave, going by its body, or nil. facts may be nil.
 func Expected(id armid.ID, facts *refs.Facts) *Remains {
 	entry := catalog.Of(id).Remains
-	if entry == nil || facts == nil || !refs.Holds(entry.When, facts.Body) {
+	if entry == nil || facts == nil || !entry.When.Holds(facts.Body) {
 		return nil
 	}
-	days := cmp.Or(refs.Text(facts.Body, entry.DaysAt), strconv.Itoa(entry.Days))
+	days := cmp.Or(jsonpath.Text(facts.Body, entry.DaysAt), strconv.Itoa(entry.Days))
 	return &Remains{ID: id, Protected: isProtected(entry, facts.Body), heldFor: "for " + days + " days"}
 }
 
@@ -50,7 +51,7 @@ func Unknown(id armid.ID) *Remains {
 }
 
 func isProtected(entry *catalog.Remains, body map[string]any) bool {
-	return slices.ContainsFunc(entry.Protected, func(c catalog.Condition) bool { return refs.Holds(c, body) })
+	return slices.ContainsFunc(entry.Protected, func(c catalog.Condition) bool { return c.Holds(body) })
 }
 
 // Find looks for the remains of a deleted resource, and returns nil if ARM shows none. facts are
@@ -64,7 +65,7 @@ func Find(ctx context.Context, reader *inventory.Reader, id armid.ID, facts *ref
 	for _, candidate := range candidates {
 		body := map[string]any{}
 		maps.Copy(body, candidate.Body)
-		body["location"] = refs.Text(candidate.Body, cmp.Or(entry.LocationAt, "location"))
+		body["location"] = jsonpath.Text(candidate.Body, cmp.Or(entry.LocationAt, "location"))
 		if isRemainsOf(entry, id, candidate.ID, body) {
 			return &Remains{ID: id, Body: body, Protected: isProtected(entry, body), heldFor: heldUntil(entry, body)}, nil
 		}
@@ -74,7 +75,7 @@ func Find(ctx context.Context, reader *inventory.Reader, id armid.ID, facts *ref
 
 func readCandidates(ctx context.Context, reader *inventory.Reader, entry *catalog.Remains, id armid.ID, facts *refs.Facts) ([]*inventory.Resource, error) {
 	if facts != nil && entry.Read != "" {
-		for _, path := range refs.Paths(entry.Read, id, facts.Body) {
+		for _, path := range refs.FillPath(entry.Read, id, facts.Body) {
 			if at, err := armid.Parse(path); err == nil {
 				return readOne(ctx, reader, at)
 			}
@@ -101,13 +102,13 @@ func readOne(ctx context.Context, reader *inventory.Reader, id armid.ID) ([]*inv
 // isRemainsOf tells the resource's remains from those of a namesake in another group.
 func isRemainsOf(entry *catalog.Remains, id, remains armid.ID, body map[string]any) bool {
 	if entry.OldIDAt != "" {
-		return armid.Key(refs.Text(body, entry.OldIDAt)) == id.Key()
+		return armid.Key(jsonpath.Text(body, entry.OldIDAt)) == id.Key()
 	}
-	return slices.ContainsFunc(refs.Paths(entry.Read, id, body), func(path string) bool { return armid.Key(path) == remains.Key() })
+	return slices.ContainsFunc(refs.FillPath(entry.Read, id, body), func(path string) bool { return armid.Key(path) == remains.Key() })
 }
 
 func heldUntil(entry *catalog.Remains, body map[string]any) string {
-	if until, err := time.Parse(time.RFC3339, refs.Text(body, entry.UntilAt)); err == nil {
+	if until, err := time.Parse(time.RFC3339, jsonpath.Text(body, entry.UntilAt)); err == nil {
 		return "until " + until.UTC().Format(time.DateOnly)
 	}
 	return fmt.Sprintf("for up to %d days", entry.Days)

@@ -21,7 +21,7 @@ func isLeftToParent(n *Node) bool {
 	if n.Requested() || n.Parent == nil || n.Parent.ID.IsGroup() {
 		return false
 	}
-	return n.ID.IsChild() && !catalog.Has(n.ID, catalog.DeleteFirst)
+	return n.ID.IsChild() && catalog.RemovalOf(n.ID) != catalog.DeleteFirst
 }
 
 // foldChildren leaves two more kinds of child to their parent's job: see foldInto. The users of such
@@ -112,5 +112,5 @@ func (b *builder) parentDeleteRemoves(child *Node) bool {
 	case child.Delete != nil, child.Exists != nil, parent.Delete != nil:
 		return false // the caller's funcs must be called
 	}
-	return catalog.Has(child.ID, catalog.DeletedWithParent|catalog.RemoveByParentPUT)
+	return catalog.RemovalOf(child.ID).Is(catalog.DeletedWithParent, catalog.RemoveByParentPUT)
 }

@@ -131,7 +131,7 @@ func markEarlyStart(b *builder) {
 		if first.Delete != nil || second.Delete != nil || second.DeletedWith != nil {
 			continue
 		}
-		onlyConnects := e.Strength < schedule.Declared && catalog.Has(first.ID, catalog.OnlyConnects) && second.Owner != first
+		onlyConnects := e.Strength < schedule.Declared && catalog.OnlyConnects(first.ID) && second.Owner != first
 		b.Edges[i].Early = second.ID.IsGroup() || catalog.Enforced(first.ID, second.ID) || onlyConnects
 	}
 }

@@ -204,7 +204,7 @@ func (v view) RequiredBy(armid.ID) string { return v.self.Name }
 
 func (v view) Departed() []blocker.Departed { return v.planner.departed }
 
-func (view) EditedModel(armid.ID) refs.Model { return "" }
+func (view) EditedModel(armid.ID) catalog.Model { return "" }
 
 func (v view) Locate(id armid.ID) (blocker.Member, bool) {
 	n := v.planner.analysis.Order.Enclosing(id)

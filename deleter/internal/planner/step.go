@@ -60,7 +60,7 @@ func (p *planner) step(ctx context.Context, n *order.Node) Step {
 	if n.Representative() == n {
 		p.addWith(&step, read)
 		p.findBlockers(ctx, &step, n, read)
-	} else if catalog.Has(n.ID, catalog.DeleteFirst) {
+	} else if catalog.RemovalOf(n.ID) == catalog.DeleteFirst {
 		finder := p.newFinder(n) // its parent's job will send it a delete of its own
 		finder.PredictSteps(ctx)
 		step.addBlockers(finder.Found())
@@ -189,7 +189,7 @@ func (s *Step) addBlockers(found blocker.List) {
 
 func (p *planner) childrenThatGoFirst(parent *relation.Node) (children []armid.ID) {
 	for _, child := range parent.Children {
-		if catalog.Has(child.ID, catalog.DeleteFirst) && !p.analysis.Order.HasOwnDelete(child.ID) {
+		if catalog.RemovalOf(child.ID) == catalog.DeleteFirst && !p.analysis.Order.HasOwnDelete(child.ID) {
 			children = append(children, child.ID)
 		}
 	}

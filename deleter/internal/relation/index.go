@@ -121,7 +121,7 @@ func (ix *Index) addFoundUses(n *Node, names *Names) {
 
 // addUnreadableOwnedGroups goes by a group's name where its managedBy cannot be read.
 func (ix *Index) addUnreadableOwnedGroups(n *Node) {
-	if !catalog.Has(n.ID, catalog.OwnsGroupsItUses) {
+	if !catalog.MayOwnGroupsItUses(n.ID) {
 		return
 	}
 	for _, use := range n.Uses {

@@ -64,7 +64,7 @@ func (ix *Index) Unread(withListings bool) []inventory.Request {
 		if withListings && n.Presence == inventory.Present {
 			reads.doubtParentsAndOwned(n)
 		}
-		if n.Removed && catalog.Has(n.ID, catalog.OwnsGroupsItUses) {
+		if n.Removed && catalog.MayOwnGroupsItUses(n.ID) {
 			for _, use := range n.Uses {
 				if group := ix.Node(use.Used.Group().Key()); group != nil && group != n.Parent {
 					reads.Need(group, inventory.Body)

@@ -84,12 +84,12 @@ func (n *Node) isKnownByName() bool {
 	switch {
 	case n.Target != nil:
 		return true
-	case catalog.Has(n.ID, catalog.NoDELETE):
+	case catalog.RemovalOf(n.ID) == catalog.NoDELETE:
 		return false
 	case n.Facts != nil, n.Listed != nil:
 		return true
 	}
-	return !n.OnlyMentioned && catalog.Has(n.ID, catalog.DeletedWithParent)
+	return !n.OnlyMentioned && catalog.RemovalOf(n.ID) == catalog.DeletedWithParent
 }
 
 // Owned returns the resources that deleting n removes although they are not in n. It leaves out what

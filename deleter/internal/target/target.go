@@ -83,9 +83,9 @@ func (r *Resource) Removal() Removal {
 	switch {
 	case r.Delete != nil:
 		return ByCallerFunc
-	case catalog.Has(r.ID, catalog.RemoveByParentPUT):
+	case catalog.RemovalOf(r.ID) == catalog.RemoveByParentPUT:
 		return ByParentPUT
-	case catalog.Has(r.ID, catalog.Undeletable|catalog.NoDELETE):
+	case catalog.RemovalOf(r.ID).Is(catalog.PartOfParent, catalog.NoDELETE):
 		return NotRemovable
 	}
 	return ByDELETE
