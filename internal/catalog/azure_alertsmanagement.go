@@ -3,8 +3,10 @@ package catalog
 func init() {
 	register(
 		Type{
-			Name:       "Microsoft.AlertsManagement",
-			References: []Rule{{Soft, Paths{"actiongroups", "actions", "rules", "scope", "scopes"}}},
+			Name: "Microsoft.AlertsManagement",
+			References: []Rule{{Soft, Paths{
+				"properties.actionGroups", "properties.actions", "properties.rules", "properties.scope", "properties.scopes",
+			}}},
 		},
 		Type{Name: "Microsoft.AlertsManagement/smartDetectorAlertRules", PointsAt: []string{"properties.scope"}},
 	)

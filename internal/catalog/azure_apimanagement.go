@@ -19,7 +19,7 @@ func init() {
 			Release:    &Release{After: 3 * time.Hour},
 			Duration:   2 * time.Minute,
 			HostLabels: []string{"azure-api"},
-			Publishes:  Paths{"gatewayregionalurl", "hostnameconfigurations.hostname"},
+			Publishes:  Paths{"properties.gatewayRegionalUrl", "properties.hostnameConfigurations.hostName"},
 			Sources: []Source{
 				listed("apis"),
 				listed("backends"),

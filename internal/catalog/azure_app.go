@@ -4,7 +4,10 @@ import "time"
 
 func init() {
 	register(
-		Type{Name: "Microsoft.App/containerApps", Publishes: Paths{"configuration.ingress.customdomains.name", "configuration.ingress.fqdn", "latestrevisionfqdn"}},
+		Type{Name: "Microsoft.App/containerApps", Publishes: Paths{
+			"properties.configuration.ingress.customDomains.name", "properties.configuration.ingress.fqdn",
+			"properties.latestRevisionFqdn",
+		}},
 		Type{
 			Name: "Microsoft.App/managedEnvironments",
 			Users: []Listing{

@@ -2,6 +2,6 @@ package catalog
 
 func init() {
 	register(
-		Type{Name: "Microsoft.Automanage", References: []Rule{{Ignored, Paths{"reports"}}}},
+		Type{Name: "Microsoft.Automanage", References: []Rule{{Ignored, Paths{"reports/**"}}}},
 	)
 }

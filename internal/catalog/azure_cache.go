@@ -4,7 +4,7 @@ import "time"
 
 func init() {
 	register(
-		Type{Name: "Microsoft.Cache", References: []Rule{{Ignored, Paths{"linkedservers", "*.linkeddatabases"}}}},
+		Type{Name: "Microsoft.Cache", References: []Rule{{Ignored, Paths{"properties.linkedServers", "**.linkedDatabases"}}}},
 		Type{
 			Name:     "Microsoft.Cache/redis",
 			Duration: 4 * time.Minute,

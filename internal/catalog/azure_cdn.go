@@ -13,12 +13,12 @@ var (
 
 func init() {
 	register(
-		Type{Name: "Microsoft.Cdn/operationresults", References: []Rule{{Ignored, Paths{"profileresults"}}}},
+		Type{Name: "Microsoft.Cdn/operationresults", References: []Rule{{Ignored, Paths{"profileresults/**"}}}},
 		Type{
 			Name:       "Microsoft.Cdn/profiles",
-			Publishes:  Paths{"afdendpoints.hostname", "endpoints.hostname$"},
+			Publishes:  Paths{"afdEndpoints/properties.hostName", "endpoints/properties.hostName$"},
 			Sources:    []Source{listed("customDomains", "Microsoft.Network/dnsZones"), listed("endpoints"), listed("originGroups"), listed("secrets", keyVaults)},
-			Detachable: Paths{"afdendpoints.routes.customdomains", "afdendpoints.routes.rulesets"},
+			Detachable: Paths{"afdEndpoints/routes/properties.customDomains", "afdEndpoints/routes/properties.ruleSets"},
 		},
 		Type{
 			Name:          "Microsoft.Cdn/profiles/customDomains",

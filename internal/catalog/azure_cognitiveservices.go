@@ -17,9 +17,9 @@ func init() {
 				Purge: Request{Method: "DELETE", Path: deletedAccount},
 			},
 			Release:   &Release{After: 90 * time.Minute, NeedsPurge: true},
-			Publishes: Paths{"endpoint$", "endpoints"},
+			Publishes: Paths{"properties.endpoint$", "properties.endpoints"},
 			Sources:   []Source{listed("connections")},
-			Names:     []NameRule{{Paths{"deployments.raipolicyname"}, "Microsoft.CognitiveServices/accounts/raiPolicies"}},
+			Names:     []NameRule{{Paths{"deployments/properties.raiPolicyName"}, "Microsoft.CognitiveServices/accounts/raiPolicies"}},
 		},
 		Type{Name: "Microsoft.CognitiveServices/accounts/connections", UnsupportedIn: []Condition{IsNot("kind", "AIServices")}},
 		Type{

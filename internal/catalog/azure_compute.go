@@ -21,16 +21,16 @@ func init() {
 		Type{
 			Name: "Microsoft.Compute",
 			References: []Rule{
-				{Ignored, Paths{"*.instanceview"}},
-				{Back, Paths{"*.virtualmachinesassociated"}},
-				{Soft, Paths{"*.settings", "*.sourceresource", "*.sourcevault"}},
+				{Ignored, Paths{"**.instanceView"}},
+				{Back, Paths{"**.virtualMachinesAssociated"}},
+				{Soft, Paths{"**.settings", "**.sourceResource", "**.sourceVault"}},
 			},
 		},
 		Type{
 			Name: "Microsoft.Compute/availabilitySets",
 			References: []Rule{
-				{Back, Paths{"virtualmachines"}},
-				{Soft, Paths{"virtualmachinescalesetmigrationinfo"}},
+				{Back, Paths{"properties.virtualMachines"}},
+				{Soft, Paths{"properties.virtualMachineScaleSetMigrationInfo"}},
 			},
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines"},
 		},
@@ -47,14 +47,14 @@ func init() {
 		// A disk's managedBy is not an owner. It is the machine that the disk is attached to.
 		Type{
 			Name:          "Microsoft.Compute/disks",
-			References:    []Rule{{Back, Paths{"managedby", "managedbyextended", "shareinfo"}}},
+			References:    []Rule{{Back, Paths{"managedBy", "managedByExtended", "properties.shareInfo"}}},
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines"},
 			Duration:      time.Second,
 			Steps:         revokeAccess,
 		},
 		Type{
 			Name:       "Microsoft.Compute/galleries",
-			References: []Rule{{Soft, Paths{"*.source"}}},
+			References: []Rule{{Soft, Paths{"**.source"}}},
 			Steps: []BeforeStep{{
 				Name: "stop sharing it", When: Is("properties.sharingProfile.permissions", "Groups", "Community"),
 				Request: Request{Method: "POST", Path: "{id}/share", Body: `{"operationType": "Reset"}`},
@@ -72,7 +72,7 @@ func init() {
 		},
 		Type{
 			Name:          "Microsoft.Compute/hostGroups",
-			References:    []Rule{{Back, Paths{"hosts.virtualmachines"}}},
+			References:    []Rule{{Back, Paths{"hosts/properties.virtualMachines"}}},
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines"},
 		},
 		Type{
@@ -81,17 +81,23 @@ func init() {
 			Removal:       DeleteFirst,
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines"},
 		},
-		Type{Name: "Microsoft.Compute/images", References: []Rule{{Soft, Paths{"sourcevirtualmachine", "storageprofile"}}}},
+		Type{Name: "Microsoft.Compute/images", References: []Rule{{Soft, Paths{
+			"properties.sourceVirtualMachine", "properties.storageProfile",
+		}}}},
 		Type{
 			Name:       "Microsoft.Compute/locations/operations",
 			RateLimits: []RateLimit{{Verbs: Reads, PerResource: true, Count: 45, Window: 3 * time.Minute}},
 		},
 		Type{
-			Name:          "Microsoft.Compute/proximityPlacementGroups",
-			References:    []Rule{{Back, Paths{"availabilitysets", "virtualmachines", "virtualmachinescalesets"}}},
+			Name: "Microsoft.Compute/proximityPlacementGroups",
+			References: []Rule{{Back, Paths{
+				"properties.availabilitySets", "properties.virtualMachines", "properties.virtualMachineScaleSets",
+			}}},
 			EnforcedUsers: []string{"Microsoft.Compute"},
 		},
-		Type{Name: "Microsoft.Compute/restorePointCollections", References: []Rule{{Soft, Paths{"restorepoints", "source"}}}},
+		Type{Name: "Microsoft.Compute/restorePointCollections", References: []Rule{{Soft, Paths{
+			"properties.restorePoints", "properties.source",
+		}}}},
 		Type{
 			Name: "Microsoft.Compute/restorePointCollections/restorePoints",
 			Steps: []BeforeStep{{
@@ -104,11 +110,11 @@ func init() {
 		// A machine's managedBy is not an owner. It is the machine's scale set.
 		Type{
 			Name:       "Microsoft.Compute/virtualMachines",
-			References: []Rule{{Forward, Paths{"managedby"}}},
-			Detachable: Paths{"storageprofile.datadisks.manageddisk$"},
+			References: []Rule{{Forward, Paths{"managedBy"}}},
+			Detachable: Paths{"properties.storageProfile.dataDisks.managedDisk$"},
 			Attachments: Paths{
-				"networkprofile.networkinterfaces", "storageprofile.datadisks.manageddisk$",
-				"storageprofile.osdisk.manageddisk$",
+				"properties.networkProfile.networkInterfaces", "properties.storageProfile.dataDisks.managedDisk$",
+				"properties.storageProfile.osDisk.managedDisk$",
 			},
 			Duration:   40 * time.Second,
 			Parameters: forceDeletion,
@@ -124,7 +130,7 @@ func init() {
 		Type{Name: "Microsoft.Compute/virtualMachines/runCommands", Traits: Tracked},
 		Type{
 			Name:       "Microsoft.Compute/virtualMachineScaleSets",
-			References: []Rule{{Owns, Paths{"virtualmachines.storageprofile.osdisk.manageddisk$"}}},
+			References: []Rule{{Owns, Paths{"virtualMachines/properties.storageProfile.osDisk.managedDisk$"}}},
 			Detachable: networkMemberships,
 			Parameters: forceDeletion,
 			Duration:   30 * time.Second,

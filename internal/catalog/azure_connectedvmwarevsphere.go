@@ -2,6 +2,6 @@ package catalog
 
 func init() {
 	register(
-		Type{Name: "Microsoft.ConnectedVMwarevSphere", References: []Rule{{Ignored, Paths{"inventoryitems"}}}},
+		Type{Name: "Microsoft.ConnectedVMwarevSphere", References: []Rule{{Ignored, Paths{"inventoryItems/**"}}}},
 	)
 }

@@ -2,6 +2,6 @@ package catalog
 
 func init() {
 	register(
-		Type{Name: "Microsoft.ContainerInstance/containerGroups", Publishes: Paths{"ipaddress.fqdn"}},
+		Type{Name: "Microsoft.ContainerInstance/containerGroups", Publishes: Paths{"properties.ipAddress.fqdn"}},
 	)
 }

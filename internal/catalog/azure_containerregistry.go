@@ -7,7 +7,7 @@ func init() {
 		Type{
 			Name:       "Microsoft.ContainerRegistry/registries",
 			HostLabels: []string{"azurecr"},
-			Publishes:  Paths{"loginserver", "dataendpointhostnames"},
+			Publishes:  Paths{"properties.loginServer", "properties.dataEndpointHostNames"},
 			Sources:    []Source{listed("credentialSets", keyVaults)},
 		},
 		Type{Name: "Microsoft.ContainerRegistry/registries/agentPools", Duration: 2 * time.Minute},

@@ -14,9 +14,10 @@ func init() {
 		Type{
 			Name: "Microsoft.ContainerService/managedClusters",
 			References: []Rule{
-				{Owns, Paths{"agentpools.machines"}},
+				{Owns, Paths{"agentPools/machines/**"}},
 				{Soft, Paths{
-					"addonprofiles", "azuremonitorprofile", "securityprofile.defender", "servicemeshprofile",
+					"properties.addonProfiles", "properties.azureMonitorProfile", "properties.securityProfile.defender",
+					"properties.serviceMeshProfile",
 				}},
 			},
 			Duration: 4 * time.Minute,

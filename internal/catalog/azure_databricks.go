@@ -6,9 +6,9 @@ func init() {
 	register(
 		Type{
 			Name:       "Microsoft.Databricks/workspaces",
-			References: []Rule{{Owns, Paths{"diskencryptionsetid"}}},
+			References: []Rule{{Owns, Paths{"properties.diskEncryptionSetId"}}},
 			Duration:   2 * time.Minute,
-			Publishes:  Paths{"workspaceurl"},
+			Publishes:  Paths{"properties.workspaceUrl"},
 		},
 	)
 }

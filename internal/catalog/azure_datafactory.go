@@ -14,11 +14,17 @@ func init() {
 			Steps:   stopRuntime("{id}/integrationRuntimes"),
 			Sources: []Source{listed("credentials"), listed("integrationRuntimes"), listed("linkedservices"), listed("managedVirtualNetworks")},
 			Names: []NameRule{
-				{Paths{"*.linkedservicename.referencename", "*.store.referencename"}, "Microsoft.DataFactory/factories/linkedservices"},
-				{Paths{"*.dataset.referencename", "*.inputs.referencename", "*.outputs.referencename"}, "Microsoft.DataFactory/factories/datasets"},
-				{Paths{"*.pipeline.referencename", "*.pipelinereference.referencename"}, "Microsoft.DataFactory/factories/pipelines"},
-				{Paths{"*.connectvia.referencename"}, "Microsoft.DataFactory/factories/integrationRuntimes"},
-				{Paths{"*.mlworkspacename"}, "Microsoft.MachineLearningServices/workspaces"},
+				{Paths{
+					"**.linkedServiceName.referenceName", "**.store.referenceName",
+				}, "Microsoft.DataFactory/factories/linkedservices"},
+				{Paths{
+					"**.dataset.referenceName", "**.inputs.referenceName", "**.outputs.referenceName",
+				}, "Microsoft.DataFactory/factories/datasets"},
+				{Paths{
+					"**.pipeline.referenceName", "**.pipelineReference.referenceName",
+				}, "Microsoft.DataFactory/factories/pipelines"},
+				{Paths{"**.connectVia.referenceName"}, "Microsoft.DataFactory/factories/integrationRuntimes"},
+				{Paths{"**.mlWorkspaceName"}, "Microsoft.MachineLearningServices/workspaces"},
 			},
 		},
 		Type{Name: "Microsoft.DataFactory/factories/integrationRuntimes", Steps: stopRuntime("")},

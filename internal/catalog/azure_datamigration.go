@@ -4,6 +4,8 @@ import "time"
 
 func init() {
 	register(
-		Type{Name: "Microsoft.DataMigration/services", References: []Rule{{Owns, Paths{"virtualnicid"}}}, Duration: 2 * time.Minute},
+		Type{Name: "Microsoft.DataMigration/services", References: []Rule{{Owns, Paths{
+			"properties.virtualNicId",
+		}}}, Duration: 2 * time.Minute},
 	)
 }

@@ -6,7 +6,7 @@ func init() {
 	register(
 		Type{
 			Name:             "Microsoft.DataProtection/backupVaults",
-			References:       []Rule{{Ignored, Paths{"backupjobs", "deletedbackupinstances"}}},
+			References:       []Rule{{Ignored, Paths{"backupJobs/**", "deletedBackupInstances/**"}}},
 			BlockingChildren: []Listing{{Path: "{id}/backupInstances"}, {Path: "{id}/deletedBackupInstances"}},
 			Protections:      []Protection{immutableBackups},
 		},

@@ -4,7 +4,7 @@ func init() {
 	register(
 		Type{
 			Name:          "Microsoft.DesktopVirtualization/hostPools",
-			References:    []Rule{{Back, Paths{"applicationgroupreferences"}}},
+			References:    []Rule{{Back, Paths{"properties.applicationGroupReferences"}}},
 			EnforcedUsers: []string{"Microsoft.DesktopVirtualization/applicationGroups"},
 		},
 		Type{

@@ -5,7 +5,7 @@ func init() {
 		Type{
 			Name:       "Microsoft.Devices/IotHubs",
 			HostLabels: []string{"azure-devices"},
-			Publishes:  Paths{"eventhubendpoints.events.endpoint"},
+			Publishes:  Paths{"properties.eventHubEndpoints.events.endpoint"},
 		},
 	)
 }

@@ -14,7 +14,7 @@ func init() {
 			Name:       "Microsoft.DocumentDB/databaseAccounts",
 			Duration:   10 * time.Minute,
 			HostLabels: []string{"cassandra", "documents", "gremlin", "mongo"},
-			Publishes:  Paths{"readlocations.documentendpoint", "writelocations.documentendpoint"},
+			Publishes:  Paths{"properties.readLocations.documentEndpoint", "properties.writeLocations.documentEndpoint"},
 		},
 		Type{Name: "Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces", Traits: Undeclared, UnsupportedIn: without("EnableCassandra")},
 		Type{Name: "Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces/tables/throughputSettings", Removal: NoDELETE},

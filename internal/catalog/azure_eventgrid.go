@@ -5,8 +5,8 @@ func init() {
 		Type{
 			Name: "Microsoft.EventGrid",
 			References: []Rule{
-				{Soft, Paths{"*.destination", "*.deadletterdestination", "topic"}},
-				{Ignored, Paths{"partnerregistrationfullyqualifiedid"}},
+				{Soft, Paths{"**.destination", "**.deadLetterDestination", "properties.topic"}},
+				{Ignored, Paths{"properties.partnerRegistrationFullyQualifiedId"}},
 			},
 		},
 		Type{Name: "Microsoft.EventGrid/domains", Sources: []Source{listed("eventSubscriptions"), listed("topics")}},

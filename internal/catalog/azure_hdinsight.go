@@ -6,7 +6,7 @@ func init() {
 	register(
 		Type{
 			Name:       "Microsoft.HDInsight/clusterpools",
-			References: []Rule{{Owns, Paths{"aksclusterprofile"}}},
+			References: []Rule{{Owns, Paths{"properties.aksClusterProfile"}}},
 			Duration:   8 * time.Minute,
 		},
 	)

@@ -11,24 +11,27 @@ func init() {
 		Type{
 			Name: "Microsoft.Insights",
 			References: []Rule{
-				{Back, Paths{"privateendpointconnections", "privatelinkscopedresources"}},
-				{Soft, Paths{"*"}},
+				{Back, Paths{"properties.privateEndpointConnections", "properties.PrivateLinkScopedResources"}},
+				{Soft, Paths{"**"}},
 			},
 		},
 		Type{
 			Name:   "Microsoft.Insights/actionGroups",
 			Traits: NeverInUse,
-			Names:  []NameRule{{Paths{"eventhubreceivers.eventhubname"}, "Microsoft.EventHub/namespaces/eventhubs"}},
+			Names:  []NameRule{{Paths{"properties.eventHubReceivers.eventHubName"}, "Microsoft.EventHub/namespaces/eventhubs"}},
 		},
 		Type{
 			Name:          "Microsoft.Insights/components",
-			Publishes:     Paths{"appid", "instrumentationkey"},
+			Publishes:     Paths{"properties.AppId", "properties.InstrumentationKey"},
 			EnforcedUsers: []string{"Microsoft.Insights/privateLinkScopes"},
 			Dangling:      []Listing{{Path: "{group}/providers/Microsoft.AlertsManagement/smartDetectorAlertRules"}},
 		},
 		Type{
-			Name:      "Microsoft.Insights/dataCollectionEndpoints",
-			Publishes: Paths{"configurationaccess.endpoint", "logsingestion.endpoint", "metricsingestion.endpoint"},
+			Name: "Microsoft.Insights/dataCollectionEndpoints",
+			Publishes: Paths{
+				"properties.configurationAccess.endpoint", "properties.logsIngestion.endpoint",
+				"properties.metricsIngestion.endpoint",
+			},
 		},
 		Type{
 			Name: "Microsoft.Insights/dataCollectionRuleAssociations",
@@ -46,7 +49,7 @@ func init() {
 		Type{
 			Name:      "Microsoft.Insights/dataCollectionRules",
 			Users:     []Listing{{Path: "{id}/associations"}},
-			Publishes: Paths{"immutableid"},
+			Publishes: Paths{"properties.immutableId"},
 		},
 		// The newest stable version, 2016-09-01, knows only one setting, which is named "service".
 		Type{
@@ -67,10 +70,10 @@ func init() {
 				},
 			},
 			ConfirmReads: 2,
-			Names:        []NameRule{{Paths{"eventhubname"}, "Microsoft.EventHub/namespaces/eventhubs"}},
+			Names:        []NameRule{{Paths{"properties.eventHubName"}, "Microsoft.EventHub/namespaces/eventhubs"}},
 		},
 		Type{Name: "Microsoft.Insights/metricAlerts", Hooks: Hooks{LinkInTag: hiddenLink}},
-		Type{Name: "Microsoft.Insights/privateLinkScopes", References: []Rule{{Forward, Paths{"scopedresources"}}}},
+		Type{Name: "Microsoft.Insights/privateLinkScopes", References: []Rule{{Forward, Paths{"scopedResources/**"}}}},
 		Type{Name: "Microsoft.Insights/privateLinkScopes/scopedResources", Traits: NeedsListing},
 		Type{Name: "Microsoft.Insights/scheduledQueryRules", Hooks: Hooks{LinkInTag: hiddenLink}},
 		Type{Name: "Microsoft.Insights/webTests", Hooks: Hooks{LinkInTag: hiddenLink}},

@@ -12,7 +12,7 @@ func init() {
 		Type{
 			Name:      "Microsoft.Kusto/clusters",
 			Duration:  8 * time.Minute,
-			Publishes: Paths{"dataingestionuri", "uri$"},
+			Publishes: Paths{"properties.dataIngestionUri", "properties.uri$"},
 			Sources:   []Source{listed("databases", kustoCanName...)},
 		},
 		// A stopped cluster answers this listing with BadRequest, although it has databases.

@@ -4,7 +4,7 @@ import "github.com/disarm/disarm/internal/armid"
 
 func init() {
 	register(
-		Type{Name: "Microsoft.Logic/workflows", Publishes: Paths{"accessendpoint"}},
+		Type{Name: "Microsoft.Logic/workflows", Publishes: Paths{"properties.accessEndpoint"}},
 	)
 }
 

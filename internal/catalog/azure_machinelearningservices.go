@@ -5,7 +5,7 @@ func init() {
 	register(
 		Type{
 			Name:       "Microsoft.MachineLearningServices/registries",
-			References: []Rule{{Owns, Paths{"*.systemcreatedacraccount", "*.systemcreatedstorageaccount"}}},
+			References: []Rule{{Owns, Paths{"**.systemCreatedAcrAccount", "**.systemCreatedStorageAccount"}}},
 		},
 		Type{
 			Name:       "Microsoft.MachineLearningServices/workspaces",

@@ -2,6 +2,6 @@ package catalog
 
 func init() {
 	register(
-		Type{Name: "Microsoft.Maintenance", References: []Rule{{Soft, Paths{"*"}}}},
+		Type{Name: "Microsoft.Maintenance", References: []Rule{{Soft, Paths{"**"}}}},
 	)
 }

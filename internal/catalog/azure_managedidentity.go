@@ -8,7 +8,7 @@ func init() {
 		Type{
 			Name:      "Microsoft.ManagedIdentity/userAssignedIdentities",
 			Traits:    NeverInUse,
-			Publishes: Paths{"clientid"},
+			Publishes: Paths{"properties.clientId"},
 			Hooks:     Hooks{Principal: principalOfIdentity},
 		},
 	)

@@ -2,6 +2,6 @@ package catalog
 
 func init() {
 	register(
-		Type{Name: "Microsoft.Maps/accounts", Publishes: Paths{"uniqueid"}},
+		Type{Name: "Microsoft.Maps/accounts", Publishes: Paths{"properties.uniqueId"}},
 	)
 }

@@ -4,8 +4,8 @@ func init() {
 	register(
 		Type{
 			Name:       "Microsoft.Monitor/accounts",
-			References: []Rule{{Owns, Paths{"defaultingestionsettings"}}},
-			Publishes:  Paths{"metrics.prometheusqueryendpoint"},
+			References: []Rule{{Owns, Paths{"properties.defaultIngestionSettings"}}},
+			Publishes:  Paths{"properties.metrics.prometheusQueryEndpoint"},
 		},
 	)
 }

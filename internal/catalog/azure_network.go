@@ -9,9 +9,9 @@ import (
 
 // networkMemberships are the groups and pools that a NIC can leave, also as part of a scale set.
 var networkMemberships = Paths{
-	"*.applicationgatewaybackendaddresspools", "*.applicationsecuritygroups",
-	"*.loadbalancerbackendaddresspools", "*.loadbalancerinboundnatpools",
-	"*.loadbalancerinboundnatrules", "*.networksecuritygroup",
+	"**.applicationGatewayBackendAddressPools", "**.applicationSecurityGroups",
+	"**.loadBalancerBackendAddressPools", "**.loadBalancerInboundNatPools",
+	"**.loadBalancerInboundNatRules", "**.networkSecurityGroup",
 }
 
 // clearUnusedLinks asks two services to remove the link that they have left on a subnet. Each refuses
@@ -48,11 +48,14 @@ func init() {
 		Type{
 			Name: "Microsoft.Network/applicationGateways",
 			References: []Rule{{Back, Paths{
-				"backendaddresspools", "backendhttpsettingscollection.requestroutingrules",
-				"backendhttpsettingscollection.urlpathmaps", "backendhttpsettingscollection.pathrules",
-				"frontendipconfigurations.httplisteners", "frontendports", "httplisteners.requestroutingrules",
-				"privatelinkconfigurations.frontendipconfigurations", "probes",
-				"redirectconfigurations.requestroutingrules", "sslcertificates", "urlpathmaps.requestroutingrules",
+				"properties.backendAddressPools", "properties.backendHttpSettingsCollection.properties.requestRoutingRules",
+				"properties.backendHttpSettingsCollection.properties.urlPathMaps",
+				"properties.backendHttpSettingsCollection.properties.pathRules",
+				"properties.frontendIPConfigurations.properties.httpListeners", "properties.frontendPorts",
+				"properties.httpListeners.properties.requestRoutingRules",
+				"properties.privateLinkConfigurations.properties.frontendIpConfigurations", "properties.probes",
+				"properties.redirectConfigurations.properties.requestRoutingRules", "properties.sslCertificates",
+				"properties.urlPathMaps.properties.requestRoutingRules",
 			}}},
 			Duration:      8 * time.Minute,
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachineScaleSets"},
@@ -71,8 +74,10 @@ func init() {
 		Type{Name: "Microsoft.Network/applicationGateways/sslCertificates", Removal: RemoveByParentPUT},
 		Type{Name: "Microsoft.Network/applicationGateways/urlPathMaps", Removal: RemoveByParentPUT},
 		Type{
-			Name:          "Microsoft.Network/applicationGatewayWebApplicationFirewallPolicies",
-			References:    []Rule{{Back, Paths{"applicationgateways", "httplisteners", "pathbasedrules"}}},
+			Name: "Microsoft.Network/applicationGatewayWebApplicationFirewallPolicies",
+			References: []Rule{{Back, Paths{
+				"properties.applicationGateways", "properties.httpListeners", "properties.pathBasedRules",
+			}}},
 			EnforcedUsers: []string{"Microsoft.Network/applicationGateways"},
 		},
 		Type{
@@ -93,7 +98,7 @@ func init() {
 		Type{Name: "Microsoft.Network/customIpPrefixes", EnforcedUsers: []string{"Microsoft.Network/publicIPPrefixes"}},
 		Type{
 			Name:          "Microsoft.Network/ddosProtectionPlans",
-			References:    []Rule{{Back, Paths{"virtualnetworks", "publicipaddresses"}}},
+			References:    []Rule{{Back, Paths{"properties.virtualNetworks", "properties.publicIPAddresses"}}},
 			EnforcedUsers: []string{"Microsoft.Network/virtualNetworks", "Microsoft.Network/publicIPAddresses"},
 		},
 		Type{Name: "Microsoft.Network/dnsForwardingRulesets/virtualNetworkLinks", Traits: NeedsListing, Removal: DeleteFirst},
@@ -108,33 +113,43 @@ func init() {
 		},
 		Type{
 			Name:       "Microsoft.Network/dnsZones",
-			References: []Rule{{Soft, Paths{"*.targetresource", "*.trafficmanagementprofile"}}},
+			References: []Rule{{Soft, Paths{"**.targetResource", "**.trafficManagementProfile"}}},
 			Sources:    []Source{listed("CNAME")},
 		},
-		Type{Name: "Microsoft.Network/expressRouteCircuits", References: []Rule{{Ignored, Paths{"*.peerexpressroutecircuitpeering"}}}},
+		Type{Name: "Microsoft.Network/expressRouteCircuits", References: []Rule{{Ignored, Paths{
+			"**.peerExpressRouteCircuitPeering",
+		}}}},
 		Type{Name: "Microsoft.Network/expressRouteGateways/expressRouteConnections", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:          "Microsoft.Network/firewallPolicies",
 			Traits:        Repairable,
-			References:    []Rule{{Back, Paths{"firewalls", "childpolicies"}}},
-			Detachable:    Paths{"basepolicy"},
+			References:    []Rule{{Back, Paths{"properties.firewalls", "properties.childPolicies"}}},
+			Detachable:    Paths{"properties.basePolicy"},
 			EnforcedUsers: []string{"Microsoft.Network/azureFirewalls", "Microsoft.Network/firewallPolicies"},
 		},
 		Type{Name: "Microsoft.Network/firewallPolicies/ruleCollectionGroups", Traits: NeedsListing},
 		Type{
-			Name:       "Microsoft.Network/frontDoorWebApplicationFirewallPolicies",
-			References: []Rule{{Back, Paths{"frontendendpointlinks", "routingrulelinks", "securitypolicylinks"}}},
+			Name: "Microsoft.Network/frontDoorWebApplicationFirewallPolicies",
+			References: []Rule{{Back, Paths{
+				"properties.frontendEndpointLinks", "properties.routingRuleLinks", "properties.securityPolicyLinks",
+			}}},
 		},
-		Type{Name: "Microsoft.Network/ipGroups", References: []Rule{{Back, Paths{"firewalls", "firewallpolicies"}}}},
+		Type{Name: "Microsoft.Network/ipGroups", References: []Rule{{Back, Paths{
+			"properties.firewalls", "properties.firewallPolicies",
+		}}}},
 		Type{
 			Name:   "Microsoft.Network/loadBalancers",
 			Traits: Repairable,
 			References: []Rule{{Back, Paths{
-				"*.backendipconfiguration", "*.backendipconfigurations", "*.networkinterfaceipconfiguration",
-				"backendaddresspools.inboundnatrules", "backendaddresspools.loadbalancingrules",
-				"backendaddresspools.outboundrule", "backendaddresspools.outboundrules",
-				"frontendipconfigurations.inboundnatpools", "frontendipconfigurations.inboundnatrules",
-				"frontendipconfigurations.loadbalancingrules", "frontendipconfigurations.outboundrules", "probes",
+				"**.backendIPConfiguration", "**.backendIPConfigurations", "**.networkInterfaceIPConfiguration",
+				"properties.backendAddressPools.properties.inboundNatRules",
+				"properties.backendAddressPools.properties.loadBalancingRules",
+				"properties.backendAddressPools.properties.outboundRule",
+				"properties.backendAddressPools.properties.outboundRules",
+				"properties.frontendIPConfigurations.properties.inboundNatPools",
+				"properties.frontendIPConfigurations.properties.inboundNatRules",
+				"properties.frontendIPConfigurations.properties.loadBalancingRules",
+				"properties.frontendIPConfigurations.properties.outboundRules", "properties.probes",
 			}}},
 			EnforcedUsers: []string{
 				"Microsoft.Compute/virtualMachineScaleSets", "Microsoft.Network/privateLinkServices",
@@ -155,9 +170,10 @@ func init() {
 		Type{
 			Name:       "Microsoft.Network/natGateways",
 			Traits:     Repairable,
-			References: []Rule{{Back, Paths{"subnets"}}},
+			References: []Rule{{Back, Paths{"properties.subnets"}}},
 			Detachable: Paths{
-				"publicipaddresses", "publicipaddressesv6", "publicipprefixes", "publicipprefixesv6",
+				"properties.publicIpAddresses", "properties.publicIpAddressesV6", "properties.publicIpPrefixes",
+				"properties.publicIpPrefixesV6",
 			},
 			EnforcedUsers: []string{"Microsoft.Network/virtualNetworks"},
 		},
@@ -165,22 +181,26 @@ func init() {
 			Name:   "Microsoft.Network/networkInterfaces",
 			Traits: Repairable,
 			References: []Rule{
-				{OwnedBy, Paths{"privateendpoint", "privatelinkservice"}},
-				{Back, Paths{"baremetalserver", "hostedworkloads", "virtualmachine"}},
+				{OwnedBy, Paths{"properties.privateEndpoint", "properties.privateLinkService"}},
+				{Back, Paths{"properties.bareMetalServer", "properties.hostedWorkloads", "properties.virtualMachine"}},
 			},
-			Detachable:    append(Paths{"ipconfigurations.publicipaddress$"}, networkMemberships...),
-			Attachments:   Paths{"ipconfigurations.publicipaddress$"},
+			Detachable:    append(Paths{"properties.ipConfigurations.properties.publicIPAddress$"}, networkMemberships...),
+			Attachments:   Paths{"properties.ipConfigurations.properties.publicIPAddress$"},
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines", "Microsoft.Network/privateEndpoints"},
 			Duration:      2 * time.Second,
 		},
 		Type{Name: "Microsoft.Network/networkInterfaces/ipConfigurations", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/networkManagers", References: []Rule{{Ignored, Paths{"verifierworkspaces"}}}},
+		Type{Name: "Microsoft.Network/networkManagers", References: []Rule{{Ignored, Paths{"verifierWorkspaces/**"}}}},
 		Type{Name: "Microsoft.Network/networkManagers/connectivityConfigurations", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{Name: "Microsoft.Network/networkManagers/networkGroups", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
-			Name:       "Microsoft.Network/networkSecurityGroups",
-			Traits:     Repairable,
-			References: []Rule{{BackAndRemoved, Paths{"flowlogs"}}, {Back, Paths{"networkinterfaces", "subnets"}}},
+			Name:   "Microsoft.Network/networkSecurityGroups",
+			Traits: Repairable,
+			References: []Rule{{BackAndRemoved, Paths{
+				"properties.flowLogs",
+			}}, {Back, Paths{
+				"properties.networkInterfaces", "properties.subnets",
+			}}},
 			EnforcedUsers: []string{
 				"Microsoft.Network/virtualNetworks", "Microsoft.Network/networkInterfaces",
 				"Microsoft.Compute/virtualMachineScaleSets",
@@ -189,17 +209,19 @@ func init() {
 		},
 		Type{Name: "Microsoft.Network/networkSecurityGroups/defaultSecurityRules", Removal: PartOfParent},
 		Type{Name: "Microsoft.Network/networkSecurityGroups/securityRules", Removal: DeletedWithParent},
-		Type{Name: "Microsoft.Network/networkSecurityPerimeters", References: []Rule{{Ignored, Paths{"linkreferences", "links"}}}},
+		Type{Name: "Microsoft.Network/networkSecurityPerimeters", References: []Rule{{Ignored, Paths{
+			"linkReferences/**", "links/**",
+		}}}},
 		Type{Name: "Microsoft.Network/networkSecurityPerimeters/resourceAssociations", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:       "Microsoft.Network/networkWatchers",
-			References: []Rule{{Soft, Paths{"connectionmonitors", "flowlogs", "packetcaptures"}}},
+			References: []Rule{{Soft, Paths{"connectionMonitors/**", "flowLogs/**", "packetCaptures/**"}}},
 		},
 		Type{Name: "Microsoft.Network/p2sVpnGateways", Duration: 15 * time.Minute},
 		Type{
 			Name:       "Microsoft.Network/privateDnsZones",
 			Duration:   30 * time.Second,
-			References: []Rule{{Soft, Paths{"virtualnetworklinks.virtualnetwork"}}},
+			References: []Rule{{Soft, Paths{"virtualNetworkLinks/properties.virtualNetwork"}}},
 		},
 		Type{
 			Name:     "Microsoft.Network/privateDnsZones/virtualNetworkLinks",
@@ -211,13 +233,13 @@ func init() {
 		},
 		Type{
 			Name:       "Microsoft.Network/privateEndpoints",
-			References: []Rule{{Owns, Paths{"networkinterfaces"}}},
+			References: []Rule{{Owns, Paths{"properties.networkInterfaces"}}},
 			Duration:   12 * time.Second,
 		},
 		Type{Name: "Microsoft.Network/privateEndpoints/privateDnsZoneGroups", Traits: NeedsListing, Removal: DeletedWithParent},
 		Type{
 			Name:             "Microsoft.Network/privateLinkServices",
-			References:       []Rule{{Owns, Paths{"networkinterfaces"}}},
+			References:       []Rule{{Owns, Paths{"properties.networkInterfaces"}}},
 			BlockingChildren: []Listing{{Path: "{id}/privateEndpointConnections"}},
 		},
 		// Its delete disconnects the endpoint, which belongs to someone else.
@@ -225,7 +247,7 @@ func init() {
 		Type{
 			Name:       "Microsoft.Network/publicIPAddresses",
 			Traits:     Repairable,
-			References: []Rule{{Back, Paths{"ipconfiguration", "natgateway"}}},
+			References: []Rule{{Back, Paths{"properties.ipConfiguration", "properties.natGateway"}}},
 			EnforcedUsers: []string{
 				"Microsoft.Network/natGateways", "Microsoft.Network/networkInterfaces",
 				"Microsoft.Network/applicationGateways", "Microsoft.Network/azureFirewalls",
@@ -234,8 +256,10 @@ func init() {
 			},
 		},
 		Type{
-			Name:       "Microsoft.Network/publicIPPrefixes",
-			References: []Rule{{Back, Paths{"loadbalancerfrontendipconfiguration", "natgateway", "publicipaddresses"}}},
+			Name: "Microsoft.Network/publicIPPrefixes",
+			References: []Rule{{Back, Paths{
+				"properties.loadBalancerFrontendIpConfiguration", "properties.natGateway", "properties.publicIPAddresses",
+			}}},
 			EnforcedUsers: []string{
 				"Microsoft.Network/publicIPAddresses", "Microsoft.Network/natGateways",
 				"Microsoft.Network/loadBalancers", "Microsoft.Compute/virtualMachineScaleSets",
@@ -245,27 +269,27 @@ func init() {
 		Type{
 			Name:          "Microsoft.Network/routeTables",
 			Traits:        Repairable,
-			References:    []Rule{{Back, Paths{"subnets"}}},
+			References:    []Rule{{Back, Paths{"properties.subnets"}}},
 			EnforcedUsers: []string{"Microsoft.Network/virtualNetworks"},
 			Duration:      2 * time.Second,
 		},
 		Type{Name: "Microsoft.Network/routeTables/routes", Removal: DeletedWithParent},
 		Type{
 			Name:          "Microsoft.Network/serviceEndpointPolicies",
-			References:    []Rule{{Back, Paths{"subnets"}}},
+			References:    []Rule{{Back, Paths{"properties.subnets"}}},
 			EnforcedUsers: []string{"Microsoft.Network/virtualNetworks"},
 		},
 		Type{
 			Name:       "Microsoft.Network/trafficManagerProfiles",
-			References: []Rule{{Soft, Paths{"*.targetresourceid"}}},
-			Publishes:  Paths{"dnsconfig.fqdn"},
+			References: []Rule{{Soft, Paths{"**.targetResourceId"}}},
+			Publishes:  Paths{"properties.dnsConfig.fqdn"},
 		},
 		Type{
 			Name: "Microsoft.Network/virtualHubs",
 			References: []Rule{{Back, Paths{
-				"azurefirewall", "expressroutegateway", "p2svpngateway", "securitypartnerprovider", "vpngateway",
-				"*.associatedconnections", "*.propagatingconnections", "*.associatedinboundconnections",
-				"*.associatedoutboundconnections",
+				"properties.azureFirewall", "properties.expressRouteGateway", "properties.p2SVpnGateway",
+				"properties.securityPartnerProvider", "properties.vpnGateway", "**.associatedConnections",
+				"**.propagatingConnections", "**.associatedInboundConnections", "**.associatedOutboundConnections",
 			}}},
 			EnforcedUsers: []string{
 				"Microsoft.Network/azureFirewalls", "Microsoft.Network/expressRouteGateways",
@@ -298,16 +322,20 @@ func init() {
 			},
 			References: []Rule{
 				{Back, Paths{
-					"cloudservices", "flowlogs", "subnets.applicationgatewayipconfigurations",
-					"subnets.ipconfigurationprofiles", "subnets.ipconfigurations", "subnets.networkintentpolicies",
-					"subnets.privateendpoints", "subnets.privatelinkipconfigurations",
-					"subnets.resourcenavigationlinks", "subnets.serviceassociationlinks",
+					"properties.cloudServices", "properties.flowLogs",
+					"properties.subnets.properties.applicationGatewayIPConfigurations",
+					"properties.subnets.properties.ipConfigurationProfiles", "properties.subnets.properties.ipConfigurations",
+					"properties.subnets.properties.networkIntentPolicies", "properties.subnets.properties.privateEndpoints",
+					"properties.subnets.properties.privateLinkIpConfigurations",
+					"properties.subnets.properties.resourceNavigationLinks",
+					"properties.subnets.properties.serviceAssociationLinks",
 				}},
-				{Ignored, Paths{"virtualnetworkpeerings"}},
+				{Ignored, Paths{"properties.virtualNetworkPeerings"}},
 			},
 			Detachable: Paths{
-				"ddosprotectionplan", "subnets.natgateway", "subnets.networksecuritygroup", "subnets.routetable",
-				"subnets.serviceendpointpolicies",
+				"properties.ddosProtectionPlan", "properties.subnets.properties.natGateway",
+				"properties.subnets.properties.networkSecurityGroup", "properties.subnets.properties.routeTable",
+				"properties.subnets.properties.serviceEndpointPolicies",
 			},
 			EnforcedUsers: []string{
 				"Microsoft.Network/privateEndpoints", "Microsoft.Network/privateLinkServices",
@@ -341,7 +369,7 @@ func init() {
 		},
 		Type{
 			Name:          "Microsoft.Network/virtualWans",
-			References:    []Rule{{Back, Paths{"virtualhubs", "vpnsites"}}},
+			References:    []Rule{{Back, Paths{"properties.virtualHubs", "properties.vpnSites"}}},
 			EnforcedUsers: []string{"Microsoft.Network/virtualHubs", "Microsoft.Network/vpnSites"},
 		},
 		Type{Name: "Microsoft.Network/vpnGateways", Duration: 13 * time.Minute},
@@ -364,12 +392,12 @@ func registeredRecords(_ armid.ID, link map[string]any) []Cascade {
 	return []Cascade{{Listing: Listing{Path: "{parent}/A", Where: Is("properties.isAutoRegistered", "true")}}}
 }
 
-var remoteNetwork = Paths{"virtualnetworkpeerings.remotevirtualnetwork$"}
+var remoteNetwork = compile(Paths{"properties.virtualNetworkPeerings.properties.remoteVirtualNetwork$"})
 
 // useOfRemoteGateway makes a spoke depend on its hub, and on the hub's gateway, if the spoke sends its
 // traffic through that gateway. Any other peering is no dependency.
 func useOfRemoteGateway(ref Reference, meaning Meaning) Meaning {
-	if remoteNetwork.Match(ref.Path) && Is("properties.useRemoteGateways", "true").Holds(ref.HolderBody) {
+	if remoteNetwork.match(ref.Path) && Is("properties.useRemoteGateways", "true").Holds(ref.HolderBody) {
 		meaning.Direction, meaning.Through = Soft, "Microsoft.Network/virtualNetworkGateways"
 	}
 	return meaning

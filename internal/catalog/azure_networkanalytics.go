@@ -7,8 +7,8 @@ func init() {
 		Type{
 			Name: "Microsoft.NetworkAnalytics/dataProducts",
 			References: []Rule{
-				{Owns, Paths{"consumptionendpoints"}},
-				{Forward, Paths{"networkacls"}},
+				{Owns, Paths{"properties.consumptionEndpoints"}},
+				{Forward, Paths{"properties.networkacls"}},
 			},
 			Duration: 25 * time.Minute,
 		},

@@ -5,7 +5,7 @@ func init() {
 		Type{Name: "Microsoft.OperationalInsights/clusters", Remains: &Remains{Days: 14}},
 		Type{
 			Name:          "Microsoft.OperationalInsights/workspaces",
-			Publishes:     Paths{"customerid"},
+			Publishes:     Paths{"properties.customerId"},
 			EnforcedUsers: []string{"Microsoft.Insights/privateLinkScopes"},
 			Parameters:    []Parameter{{Name: "force", Value: "true", Occasion: WithPurge}},
 			Remains:       &Remains{Days: 14, List: "{subscription}/providers/Microsoft.OperationalInsights/deletedWorkspaces", OldIDAt: "id"},

@@ -5,8 +5,8 @@ func init() {
 		Type{
 			Name: "Microsoft.OperationsManagement/solutions",
 			References: []Rule{
-				{Owns, Paths{"containedresources"}},
-				{Soft, Paths{"workspaceresourceid"}},
+				{Owns, Paths{"properties.containedResources"}},
+				{Soft, Paths{"properties.workspaceResourceId"}},
 			},
 			PointsAt: []string{"properties.workspaceResourceId"},
 		},

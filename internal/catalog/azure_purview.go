@@ -4,6 +4,8 @@ import "time"
 
 func init() {
 	register(
-		Type{Name: "Microsoft.Purview/accounts", References: []Rule{{Owns, Paths{"managedresources"}}}, Duration: 3 * time.Minute},
+		Type{Name: "Microsoft.Purview/accounts", References: []Rule{{Owns, Paths{
+			"properties.managedResources",
+		}}}, Duration: 3 * time.Minute},
 	)
 }

@@ -22,9 +22,9 @@ func init() {
 		Type{
 			Name: "Microsoft.RecoveryServices/vaults",
 			References: []Rule{
-				{Ignored, Paths{"*.protectablecontainers", "*.protectableitems"}},
-				{Soft, Paths{"movedetails"}},
-				{Soft, Paths{"*.providerspecificdetails"}},
+				{Ignored, Paths{"**.protectableContainers", "**.protectableItems"}},
+				{Soft, Paths{"properties.moveDetails"}},
+				{Soft, Paths{"**.providerSpecificDetails"}},
 			},
 			BlockingChildren: []Listing{
 				{Path: "{id}/backupProtectionContainers?$filter=backupManagementType eq 'MAB'", Where: hasBackupAgent},

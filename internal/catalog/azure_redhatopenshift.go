@@ -6,7 +6,7 @@ func init() {
 	register(
 		Type{
 			Name:       "Microsoft.RedHatOpenShift/openShiftClusters",
-			References: []Rule{{Owns, Paths{"clusterprofile.resourcegroupid", "*.effectiveoutboundips"}}},
+			References: []Rule{{Owns, Paths{"properties.clusterProfile.resourceGroupId", "**.effectiveOutboundIps"}}},
 			Duration:   11 * time.Minute,
 		},
 	)

@@ -10,7 +10,7 @@ func init() {
 				Name: "cancel it", When: Is("properties.provisioningState", "Running", "Accepted"), Codes: Codes{"DeploymentActive"},
 				Request: Request{Method: "POST", Path: "{id}/cancel"},
 			}},
-			References: []Rule{{Soft, Paths{"*"}}},
+			References: []Rule{{Soft, Paths{"**"}}},
 		},
 		// A stack's delete could remove all that it manages, wherever that lies.
 		Type{
@@ -21,7 +21,7 @@ func init() {
 				{Name: "unmanageAction.ManagementGroups", Value: "detach"},
 			},
 			Duration:   3 * time.Minute,
-			References: []Rule{{Soft, Paths{"*"}}},
+			References: []Rule{{Soft, Paths{"**"}}},
 		},
 		Type{
 			Name:       "Microsoft.Resources/resourceGroups",

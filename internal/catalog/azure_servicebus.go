@@ -10,8 +10,8 @@ func init() {
 			Duration: 90 * time.Second,
 			Sources:  []Source{listed("networkRuleSets", networks)},
 			Names: []NameRule{
-				{Paths{"*.forwardto", "*.forwarddeadletteredmessagesto"}, "Microsoft.ServiceBus/namespaces/queues"},
-				{Paths{"*.forwardto", "*.forwarddeadletteredmessagesto"}, "Microsoft.ServiceBus/namespaces/topics"},
+				{Paths{"**.forwardTo", "**.forwardDeadLetteredMessagesTo"}, "Microsoft.ServiceBus/namespaces/queues"},
+				{Paths{"**.forwardTo", "**.forwardDeadLetteredMessagesTo"}, "Microsoft.ServiceBus/namespaces/topics"},
 			},
 		},
 		Type{Name: "Microsoft.ServiceBus/namespaces/disasterRecoveryConfigs", Steps: breakPairing("")},

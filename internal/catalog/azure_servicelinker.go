@@ -2,7 +2,7 @@ package catalog
 
 func init() {
 	register(
-		Type{Name: "Microsoft.ServiceLinker", References: []Rule{{Soft, Paths{"*"}}}},
+		Type{Name: "Microsoft.ServiceLinker", References: []Rule{{Soft, Paths{"**"}}}},
 		Type{
 			Name: "Microsoft.ServiceLinker/linkers",
 			Extension: &Extension{

@@ -7,13 +7,13 @@ func init() {
 		Type{
 			Name: "Microsoft.Sql",
 			References: []Rule{{Ignored, Paths{
-				"failovergroups", "instancefailovergroups", "manageddatabasemoveoperationresults",
+				"failoverGroups/**", "instanceFailoverGroups/**", "managedDatabaseMoveOperationResults/**",
 			}}},
 		},
 		// The virtual cluster of the last instance holds the subnet for about 90 minutes.
 		Type{
 			Name:       "Microsoft.Sql/managedInstances",
-			References: []Rule{{Owns, Paths{"virtualclusterid"}}},
+			References: []Rule{{Owns, Paths{"properties.virtualClusterId"}}},
 			Duration:   4 * time.Minute,
 			Release:    &Release{After: 2 * time.Hour},
 			Sources:    []Source{listed("encryptionProtector", keyVaults), listed("keys", keyVaults)},
@@ -59,6 +59,6 @@ func init() {
 		Type{Name: "Microsoft.Sql/servers/extendedAuditingSettings", Removal: NoDELETE},
 		Type{Name: "Microsoft.Sql/servers/securityAlertPolicies", Removal: NoDELETE},
 		Type{Name: "Microsoft.Sql/servers/virtualNetworkRules", Traits: NeedsListing},
-		Type{Name: "Microsoft.Sql/virtualClusters", References: []Rule{{Back, Paths{"childresources"}}}},
+		Type{Name: "Microsoft.Sql/virtualClusters", References: []Rule{{Back, Paths{"properties.childResources"}}}},
 	)
 }

@@ -23,7 +23,10 @@ func init() {
 			},
 			Sources: []Source{listed("encryptionScopes", keyVaults), listed("objectReplicationPolicies", storageAccounts)},
 			Names: []NameRule{
-				{Paths{"objectreplicationpolicies.destinationaccount", "objectreplicationpolicies.sourceaccount"}, "Microsoft.Storage/storageAccounts"},
+				{Paths{
+					"objectReplicationPolicies/properties.destinationAccount",
+					"objectReplicationPolicies/properties.sourceAccount",
+				}, "Microsoft.Storage/storageAccounts"},
 			},
 		},
 		Type{Name: "Microsoft.Storage/storageAccounts/blobServices", Removal: NoDELETE},

@@ -2,6 +2,6 @@ package catalog
 
 func init() {
 	register(
-		Type{Name: "Microsoft.StorageMover", References: []Rule{{Ignored, Paths{"*.jobruns"}}}},
+		Type{Name: "Microsoft.StorageMover", References: []Rule{{Ignored, Paths{"**.jobRuns"}}}},
 	)
 }

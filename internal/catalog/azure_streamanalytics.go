@@ -6,9 +6,9 @@ func init() {
 			Name:    "Microsoft.StreamAnalytics/streamingJobs",
 			Sources: []Source{listed("inputs"), listed("outputs")},
 			Names: []NameRule{
-				{Paths{"*.datasource.server"}, "Microsoft.Sql/servers"},
-				{Paths{"*.datasource.accountid"}, "Microsoft.DocumentDB/databaseAccounts"},
-				{Paths{"*.datasource.iothubnamespace"}, "Microsoft.Devices/IotHubs"},
+				{Paths{"**.datasource.properties.server"}, "Microsoft.Sql/servers"},
+				{Paths{"**.datasource.properties.accountId"}, "Microsoft.DocumentDB/databaseAccounts"},
+				{Paths{"**.datasource.properties.iotHubNamespace"}, "Microsoft.Devices/IotHubs"},
 			},
 		},
 	)

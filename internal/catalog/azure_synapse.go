@@ -4,7 +4,7 @@ func init() {
 	register(
 		Type{
 			Name:      "Microsoft.Synapse/workspaces",
-			Publishes: Paths{"connectivityendpoints"},
+			Publishes: Paths{"properties.connectivityEndpoints"},
 			Sources:   []Source{listed("auditingSettings", storageAccounts), listed("vulnerabilityAssessments", storageAccounts)},
 		},
 		Type{Name: "Microsoft.Synapse/workspaces/auditingSettings", Removal: NoDELETE},

@@ -5,8 +5,8 @@ func init() {
 		Type{
 			Name: "Microsoft.VirtualMachineImages",
 			References: []Rule{
-				{Owns, Paths{"exactstagingresourcegroup"}},
-				{Soft, Paths{"distribute", "runoutputs", "source"}},
+				{Owns, Paths{"properties.exactStagingResourceGroup"}},
+				{Soft, Paths{"properties.distribute", "runOutputs/**", "properties.source"}},
 			},
 		},
 		Type{

@@ -41,8 +41,8 @@ func init() {
 	register(
 		Type{
 			Name:          "Microsoft.Web/certificates",
-			Publishes:     Paths{"thumbprint"},
-			References:    []Rule{{Soft, Paths{"serverfarmid"}}},
+			Publishes:     Paths{"properties.thumbprint"},
+			References:    []Rule{{Soft, Paths{"properties.serverFarmId"}}},
 			EnforcedUsers: []string{"Microsoft.Web/sites"},
 		},
 		Type{
@@ -51,8 +51,11 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.Web/sites"},
 		},
 		Type{
-			Name:       "Microsoft.Web/sites",
-			Publishes:  Paths{"enabledhostnames", "hostnames", "slots.enabledhostnames", "slots.hostnames"},
+			Name: "Microsoft.Web/sites",
+			Publishes: Paths{
+				"properties.enabledHostNames", "properties.hostNames", "slots/properties.enabledHostNames",
+				"slots/properties.hostNames",
+			},
 			Sources:    siteSources("Microsoft.Web/sites"),
 			Parameters: keepPlan,
 			Steps:      []BeforeStep{leaveNetwork, slotsLeaveNetwork},
@@ -74,7 +77,7 @@ func init() {
 		Type{Name: "Microsoft.Web/sites/slots/networkConfig", GoneWhen: IsNot("properties.subnetResourceId")},
 		Type{
 			Name:      "Microsoft.Web/staticSites",
-			Publishes: Paths{"customdomains$", "defaulthostname"},
+			Publishes: Paths{"properties.customDomains$", "properties.defaultHostname"},
 			Sources:   []Source{listed("linkedBackends")},
 		},
 		Type{Name: "Microsoft.Web/staticSites/linkedBackends", UnsupportedIn: []Condition{Is("sku.name", "Free")}},

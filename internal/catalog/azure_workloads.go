@@ -3,8 +3,10 @@ package catalog
 func init() {
 	register(
 		Type{
-			Name:       "Microsoft.Workloads",
-			References: []Rule{{Owns, Paths{"msiarmid", "storageaccountarmid", "*.loadbalancerdetails", "*.vmdetails"}}},
+			Name: "Microsoft.Workloads",
+			References: []Rule{{Owns, Paths{
+				"properties.msiArmId", "properties.storageAccountArmId", "**.loadBalancerDetails", "**.vmDetails",
+			}}},
 		},
 	)
 }

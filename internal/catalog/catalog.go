@@ -30,7 +30,7 @@ var (
 	hostLabels = map[string]string{}
 	// named holds the keys of the types that others refer to by name, or by a host that starts with it.
 	named = map[string]bool{}
-	// extensions holds the entries that have [Type.Extension].
+	// extensions holds the entries that have [Type.Extension], sorted by name.
 	extensions []*Type
 
 	noEntry = new(Type)
@@ -38,16 +38,21 @@ var (
 
 func init() {
 	for _, rule := range commonNames {
-		named[armid.Key(rule.Type)] = true
+		named[rule.typeKey] = true
 	}
 }
 
+// register adds entries to the catalog. It panics on a mistake in one, so that every test fails.
 func register(entries ...Type) {
 	for _, t := range entries {
 		key := armid.Key(t.Name)
 		if types[key] != nil {
 			panic("catalog: two entries for " + t.Name)
 		}
+		if err := check(&t); err != nil {
+			panic("catalog: " + t.Name + ": " + err.Error())
+		}
+		t.body = compileBodyRules(&t)
 		types[key] = &t
 		for i := range t.RateLimits {
 			t.RateLimits[i].owner = key
@@ -60,13 +65,16 @@ func register(entries ...Type) {
 		}
 		if t.Extension != nil {
 			extensions = append(extensions, &t)
+			slices.SortFunc(extensions, byName)
 		}
 		if parent := path.Dir(key); strings.Contains(parent, "/") {
 			children[parent] = append(children[parent], &t)
-			slices.SortFunc(children[parent], func(a, b *Type) int { return strings.Compare(a.Name, b.Name) })
+			slices.SortFunc(children[parent], byName)
 		}
 	}
 }
+
+func byName(a, b *Type) int { return strings.Compare(a.Name, b.Name) }
 
 func lookup(key string) *Type {
 	if t := types[key]; t != nil {

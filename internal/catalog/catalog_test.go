@@ -30,22 +30,3 @@ func TestActionable(t *testing.T) {
 		assert.Equal(t, want, catalog.Actionable(id(t, part)).Name(), part)
 	}
 }
-
-func TestPathsMatch(t *testing.T) {
-	for _, c := range []struct {
-		entry, path string
-		want        bool
-	}{
-		{"subnets", "subnets", true},
-		{"subnets", "subnets.routetable", true},
-		{"subnets", "subnetsv6", false},
-		{"subnets", "hub.subnets", false},
-		{"disk$", "disk", true},
-		{"disk$", "disk.encryptionset", false},
-		{"*.source", "versions.profile.source.vm", true},
-		{"*.source", "datasource", false},
-		{"*", "anything", true},
-	} {
-		assert.Equal(t, c.want, catalog.Paths{c.entry}.Match(c.path), "%+v", c)
-	}
-}

@@ -17,24 +17,25 @@ const (
 // LocksPath is appended to a scope to list its management locks.
 const LocksPath = "/providers/Microsoft.Authorization/locks"
 
-var commonReferences = []Rule{
-	{Ignored, Paths{"*.tags", "*.partnernamespace", "*.remotevolumeresourceid"}},
-	{Back, Paths{"*.privateendpointconnections", "privatelinkscopedresources"}},
-	{OwnedBy, Paths{"managedby"}},
-	{Owns, Paths{"managedresourcegroup", "managedresourcegroupid"}},
+var commonReferences = compileRules([]Rule{
+	{Ignored, Paths{"**.tags", "**.partnerNamespace", "**.remoteVolumeResourceId"}},
+	{Back, Paths{"**.privateEndpointConnections", "properties.privateLinkScopedResources"}},
+	{OwnedBy, Paths{"managedBy"}},
+	{Owns, Paths{"properties.managedResourceGroup", "properties.managedResourceGroupId"}},
 	{Soft, Paths{
-		"*.activeimagereference", "*.creationdata", "*.imagereference", "*.ipsecurityrestrictions", "*.keyvaultid",
-		"*.networkacls", "*.networkruleset", "*.networkrulesets", "*.scmipsecurityrestrictions", "*.virtualnetworkrules",
-		"*.virtualnetworksubnetids", "*.vnetrules", "masterserverid", "networkaclbypassresourceids", "scope",
-		"sourceserverid", "sourceserverresourceid",
+		"**.activeImageReference", "**.creationData", "**.imageReference", "**.ipSecurityRestrictions",
+		"**.keyVaultId", "**.networkAcls", "**.networkRuleSet", "**.networkRuleSets", "**.scmIpSecurityRestrictions",
+		"**.virtualNetworkRules", "**.virtualNetworkSubnetIds", "**.vnetRules", "properties.masterServerId",
+		"properties.networkAclBypassResourceIds", "properties.scope", "properties.sourceServerId",
+		"properties.sourceServerResourceId",
 	}},
-}
+})
 
 // purgeProtection is the setting that forbids a purge, as a resource spells it and as its remains do.
 var purgeProtection = []Condition{Is("properties.enablePurgeProtection", "true"), Is("properties.purgeProtectionEnabled", "true")}
 
 // nonBlockingUsers are the back references that do not make ARM refuse a delete.
-var nonBlockingUsers = Paths{"*.flowlogs", "*.privateendpointconnections"}
+var nonBlockingUsers = compile(Paths{"**.flowLogs", "**.privateEndpointConnections"})
 
 // OwnedGroupNames returns the members in which a body gives, by name alone, a resource group that
 // is deleted together with the resource.
@@ -59,35 +60,41 @@ var instanceGUIDs = []string{
 }
 
 // commonPublishes are the members in which many types give their own endpoints.
-var commonPublishes = Paths{
-	"configuration.ingress.fqdn$", "defaultdomain$", "defaulthostname$", "dnssettings.fqdn$", "documentendpoint$", "endpoint$",
-	"endpoints", "fqdn$", "fullyqualifieddomainname$", "gatewayurl$", "hostname$", "primaryendpoints", "privatefqdn$",
-	"secondaryendpoints", "servicebusendpoint$",
-}
+var commonPublishes = compile(Paths{
+	"properties.configuration.ingress.fqdn$", "properties.defaultDomain$", "properties.defaultHostName$",
+	"properties.dnsSettings.fqdn$", "properties.documentEndpoint$", "properties.endpoint$",
+	"properties.endpoints", "properties.fqdn$", "properties.fullyQualifiedDomainName$", "properties.gatewayUrl$",
+	"properties.hostName$", "properties.primaryEndpoints", "properties.privateFQDN$",
+	"properties.secondaryEndpoints", "properties.serviceBusEndpoint$",
+})
 
 // commonNames are the members in which many types give another resource by its bare name. The names of
 // these types are unique in a cloud.
-var commonNames = []NameRule{
-	{Paths{"*.accountname$", "*.storageaccount$", "*.storageaccountname$"}, "Microsoft.Storage/storageAccounts"},
-	{Paths{"*.keyvaultname$", "*.vaultname$"}, "Microsoft.KeyVault/vaults"},
-	{Paths{"*.registryname$"}, "Microsoft.ContainerRegistry/registries"},
-	{Paths{"*.eventhubnamespace$", "*.servicebusnamespace$"}, "Microsoft.EventHub/namespaces"},
-	{Paths{"*.servicebusnamespace$"}, "Microsoft.ServiceBus/namespaces"},
-	{Paths{"*.servicebusnamespace$"}, "Microsoft.Relay/namespaces"},
-	{Paths{"*.functionappname$"}, "Microsoft.Web/sites"},
-	{Paths{"*.databaseaccount$"}, "Microsoft.DocumentDB/databaseAccounts"},
-}
+var commonNames = compileNames([]NameRule{
+	{Paths{"**.accountName$", "**.storageAccount$", "**.storageAccountName$"}, "Microsoft.Storage/storageAccounts"},
+	{Paths{"**.keyVaultName$", "**.vaultName$"}, "Microsoft.KeyVault/vaults"},
+	{Paths{"**.registryName$"}, "Microsoft.ContainerRegistry/registries"},
+	{Paths{"**.eventHubNamespace$", "**.serviceBusNamespace$"}, "Microsoft.EventHub/namespaces"},
+	{Paths{"**.serviceBusNamespace$"}, "Microsoft.ServiceBus/namespaces"},
+	{Paths{"**.serviceBusNamespace$"}, "Microsoft.Relay/namespaces"},
+	{Paths{"**.functionAppName$"}, "Microsoft.Web/sites"},
+	{Paths{"**.databaseAccount$"}, "Microsoft.DocumentDB/databaseAccounts"},
+})
 
 // keywords are the words, in lower case, under which a connection string gives a resource's name, as in
 // "AccountName=logs". Each of the types must be in commonNames too.
 var keywords = map[string]string{"accountname": "Microsoft.Storage/storageAccounts", "vaultname": "Microsoft.KeyVault/vaults"}
 
-// SettingPath is the path that every value of a resource's secret settings is treated as having. It matches settings, below.
+// SettingPath is the path key that every value of a resource's secret settings is treated as having.
+// It matches settings, below.
 const SettingPath = "appsettings.value"
 
 // settings are the members whose names and meanings an application chooses. A value there may be the bare
 // name of any of the types in commonNames.
-var settings = Paths{"*.appsettings.value$", "*.env.value$", "*.environmentvariables.value$", "*.metadata.value$", "*.custom.metadata"}
+var settings = compile(Paths{
+	"**.appSettings.value$", "**.env.value$", "**.environmentVariables.value$", "**.metadata.value$",
+	"**.custom.metadata",
+})
 
 // The providers that sources often name.
 const (
@@ -99,10 +106,10 @@ const (
 )
 
 // prose are the members that are written for people. What they mention is no dependency.
-var prose = Paths{"*.description", "*.error", "*.errors", "*.errormessage", "*.message", "*.statusmessage"}
+var prose = compile(Paths{"**.description", "**.error", "**.errors", "**.errorMessage", "**.message", "**.statusMessage"})
 
 // grants are the members that name who has access, or who made a change. A grant is no dependency on the identity.
-var grants = Paths{"*.accesspolicies", "*.administrators", "*.objectid", "*.principalid", "*.tenantid", "identity"}
+var grants = compile(Paths{"**.accessPolicies", "**.administrators", "**.objectId", "**.principalId", "**.tenantId", "identity"})
 
 // UnlistedUsers stands for the users that no body lists, as a source that could not be read. It can
 // name the types whose loss hurts such a user most, and that ARM deletes without a refusal.

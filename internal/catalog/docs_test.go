@@ -18,7 +18,7 @@ import (
 	"github.com/disarm/disarm/internal/catalog"
 )
 
-var update = flag.Bool("update", false, "rewrite the generated part of docs/services.md")
+var update = flag.Bool("update", false, "rewrite the generated part of docs/services.md, and testdata/recorded.txt")
 
 const (
 	page   = "../../docs/services.md"
@@ -73,6 +73,14 @@ func names[T any](items []T, pathOf func(T) string) string {
 		}
 	}
 	return strings.Join(all, ", ")
+}
+
+// memberName shortens a path to the names that tell a reader something.
+func memberName(path string) string {
+	if !strings.HasPrefix(path, "{") && !strings.HasPrefix(path, "Microsoft.") { // names shortens a URL or a type
+		path = strings.ReplaceAll(path, "/", ".")
+	}
+	return strings.Trim(strings.ReplaceAll(path, "properties.", ""), "*.$")
 }
 
 func itself(s string) string { return s }
@@ -158,7 +166,7 @@ func after(t *catalog.Type) (s sentences) {
 			owned = append(owned, cascade.Listing.Path)
 		}
 	}
-	s.addIf(len(owned) > 0, "Knows that it takes along %s", names(owned, func(p string) string { return strings.Trim(p, "*.$") }))
+	s.addIf(len(owned) > 0, "Knows that it takes along %s", names(owned, memberName))
 	if r := t.Remains; r != nil {
 		s.addIf(r.Purge.Path == "", "Reports soft-deleted remains")
 		s.addIf(r.Purge.Path != "", "Reports soft-deleted remains, or purges them with `Purge`")
@@ -176,7 +184,7 @@ func references(t *catalog.Type) (s sentences) {
 	s.addIf(len(t.Sources) > 0, "If it is kept, reads %s", names(t.Sources, func(source catalog.Source) string { return source.Request.Path }))
 	s.addIf(t.Extension != nil, "Reads it on a kept resource")
 	s.addIf(len(t.HostLabels) > 0, "Knows its hosts by %s", names(t.HostLabels, itself))
-	s.addIf(len(t.Publishes) > 0, "Matches references to its %s", names(t.Publishes, func(p string) string { return strings.Trim(p, "*.$") }))
+	s.addIf(len(t.Publishes) > 0, "Matches references to its %s", names(t.Publishes, memberName))
 	s.addIf(len(t.Names) > 0, "Matches the names of %s in it", names(t.Names, func(rule catalog.NameRule) string { return rule.Type }))
 	s.addIf(t.Hooks.LinkInTag != nil, "Follows its `hidden-link:` tags")
 	return s

@@ -18,15 +18,15 @@ type NameRule struct {
 
 // NamedAt returns the keys of the types whose bare names may be at a path in id's body.
 func NamedAt(id armid.ID, path string) (typeKeys []string) {
-	for _, rule := range topLevel(id).Names {
-		if rule.Paths.Match(path) {
-			typeKeys = append(typeKeys, armid.Key(rule.Type))
+	for _, rule := range topLevel(id).body.names {
+		if rule.match(path) {
+			typeKeys = append(typeKeys, rule.typeKey)
 		}
 	}
-	isSetting := settings.Match(path)
+	isSetting := settings.match(path)
 	for _, rule := range commonNames {
-		if isSetting || rule.Paths.Match(path) {
-			typeKeys = append(typeKeys, armid.Key(rule.Type))
+		if isSetting || rule.match(path) {
+			typeKeys = append(typeKeys, rule.typeKey)
 		}
 	}
 	return typeKeys

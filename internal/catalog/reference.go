@@ -1,10 +1,6 @@
 package catalog
 
-import (
-	"strings"
-
-	"github.com/disarm/disarm/internal/armid"
-)
+import "github.com/disarm/disarm/internal/armid"
 
 // Direction says what an id in a body means. The holder is the resource whose body holds the id,
 // and the target is the resource that the id names.
@@ -27,36 +23,10 @@ type Rule struct {
 	Paths     Paths
 }
 
-// Paths is a set of places in a body, in lower case. A path leaves out "properties", "id" and array
-// indexes, and starts at the top-level resource. So a subnet's NSG is at "subnets.networksecuritygroup"
-// in the network's entry, whether the subnet was read alone or as part of the network.
-//
-// An entry also matches everything below it, unless it ends with "$". An entry that starts with "*."
-// matches at any depth, and "*" matches everything.
-type Paths []string
-
-// Match reports whether path is in the set.
-func (p Paths) Match(path string) bool {
-	for _, entry := range p {
-		entry, exact := strings.CutSuffix(entry, "$")
-		entry, anyDepth := strings.CutPrefix(entry, "*.")
-		for rest, more := path, true; more; _, rest, more = strings.Cut(rest, ".") {
-			after, found := strings.CutPrefix(rest, entry)
-			if entry == "*" || found && (after == "" || after[0] == '.' && !exact) {
-				return true
-			}
-			if !anyDepth {
-				break
-			}
-		}
-	}
-	return false
-}
-
 // Reference is an id in a body.
 type Reference struct {
 	In         armid.ID       // the resource whose body it is
-	Path       string         // where in that body the id is
+	Path       string         // where in that body the id is, as a path key: see [Paths]
 	HolderBody map[string]any // that body, or the body of the child in it that holds the id
 	Target     armid.ID
 	// TargetInOwnedGroup says that the target is in a group that the body names at one of [OwnedGroupNames].
@@ -74,7 +44,7 @@ type Meaning struct {
 // MeaningOf returns the meaning of a reference.
 func MeaningOf(ref Reference) Meaning {
 	entry := topLevel(ref.In)
-	meaning := Meaning{Detachable: entry.Detachable.Match(ref.Path)}
+	meaning := Meaning{Detachable: entry.body.detachable.match(ref.Path)}
 	switch direction, known := ruleFor(ref.In, ref.Path); {
 	case ref.TargetInOwnedGroup:
 		meaning.Direction = Owns
@@ -92,14 +62,16 @@ func MeaningOf(ref Reference) Meaning {
 }
 
 // IsAttachment reports whether the id at a path in holder's body is one of [Type.Attachments].
-func IsAttachment(holder armid.ID, path string) bool { return topLevel(holder).Attachments.Match(path) }
+func IsAttachment(holder armid.ID, path string) bool {
+	return topLevel(holder).body.attachments.match(path)
+}
 
 // ruleFor tries the rules of the holder's type first, then those of its provider, then those for every type.
 func ruleFor(holder armid.ID, path string) (direction Direction, known bool) {
-	for _, rules := range [][]Rule{topLevel(holder).References, providerOf(holder).References, commonReferences} {
+	for _, rules := range [][]directionMatcher{topLevel(holder).body.directions, providerOf(holder).body.directions, commonReferences} {
 		for _, rule := range rules {
-			if rule.Paths.Match(path) {
-				return rule.Direction, true
+			if rule.match(path) {
+				return rule.direction, true
 			}
 		}
 	}
@@ -109,5 +81,5 @@ func ruleFor(holder armid.ID, path string) (direction Direction, known bool) {
 // MayBlock reports whether ARM may refuse to delete holder for the user that it lists at path.
 // [Enforced] says where the refusal is certain.
 func MayBlock(holder armid.ID, path string) bool {
-	return !nonBlockingUsers.Match(path) || RefusesForAllUsers(holder.Root())
+	return !nonBlockingUsers.match(path) || RefusesForAllUsers(holder.Root())
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,9 +23,12 @@ type Request struct {
 	APIVersion string // default: the newest stable one of the type that Path addresses
 }
 
+// Placeholder matches a placeholder in a [Request].
+var Placeholder = regexp.MustCompile(`\{[\w.*]+\}`)
+
 // Condition is a test of a body. The zero Condition always holds.
 type Condition struct {
-	// At is a member's dotted path from the top of the body, in any case. A list on the way stands for
+	// At is a member as the JSON spells it, such as "properties.sku.name". A list on the way stands for
 	// all its items, and "*" for all members.
 	At string
 	// Is holds the values of which the member must have one, in any case. Default: any but "".

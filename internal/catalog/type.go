@@ -93,6 +93,8 @@ type Type struct {
 	// PointsAt lists members that hold ids or principals. A resource of this type holds no data, and is a
 	// leftover once all that they name is gone.
 	PointsAt []string
+
+	body bodyRules // set by register
 }
 
 const defaultDuration = 8 * time.Second
@@ -135,12 +137,12 @@ func IsNamed(id armid.ID) bool { return named[id.TypeKey()] }
 // PublishesAt reports whether the hosts and GUIDs at a path in id's body are id's own. certain is false
 // if only the member's name suggests so.
 func PublishesAt(id armid.ID, path string) (publishes, certain bool) {
-	certain = topLevel(id).Publishes.Match(path)
-	return certain || !id.IsChild() && commonPublishes.Match(path), certain
+	certain = topLevel(id).body.publishes.match(path)
+	return certain || !id.IsChild() && commonPublishes.match(path), certain
 }
 
 // IgnoresTokensAt reports whether the hosts and GUIDs at a path in id's body are no dependencies.
 func IgnoresTokensAt(id armid.ID, path string) bool {
 	direction, known := ruleFor(id, path)
-	return grants.Match(path) || prose.Match(path) || known && direction == Ignored
+	return grants.match(path) || prose.match(path) || known && direction == Ignored
 }

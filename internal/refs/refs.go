@@ -4,7 +4,7 @@
 //
 //	"ipConfigurations": [{"id": "…/nic/ipConfigurations/a", "properties": {"subnet": {"id": "…/subnets/apps"}}}]
 //
-// has one child, and one [Ref] from that child to the subnet, at the path "ipconfigurations.subnet".
+// has one child, and one [Ref] from that child to the subnet, spelled "ipConfigurations.subnet".
 // What a path means is in package catalog. This package names no Azure type.
 package refs
 
@@ -22,8 +22,8 @@ import (
 type Ref struct {
 	Holder    armid.ID // the resource, or the child in its body, that holds the id
 	Target    armid.ID
-	Path      string // where the id is, such as "ipconfigurations.subnet"
-	Spelled   string // the same for people, such as "ipConfigurations.subnet"
+	Path      string // where the id is, as the key that [catalog.Paths] are matched with
+	Spelled   string // the same for messages, such as "ipConfigurations.subnet"
 	Direction catalog.Direction
 	Guessed   bool   // the catalog does not know the place, so Forward is only the likeliest direction
 	Loose     bool   // the id is in a tag or a setting, where ARM takes no notice of it

@@ -2,19 +2,17 @@ package refs
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/jsonpath"
 )
-
-var placeholder = regexp.MustCompile(`\{[\w.*]+\}`)
 
 // FillPath fills in a path of the catalog for a resource: see [catalog.Request]. It returns nothing if a
 // value is missing. A value that could change what the path addresses counts as missing.
 func FillPath(template string, id armid.ID, body map[string]any) []string {
-	at := placeholder.FindStringIndex(template)
+	at := catalog.Placeholder.FindStringIndex(template)
 	if at == nil {
 		return []string{template}
 	}
@@ -38,7 +36,7 @@ func FillJSON(template string, id armid.ID, body map[string]any) (filled map[str
 	if template == "" {
 		return nil, nil
 	}
-	text := placeholder.ReplaceAllStringFunc(template, func(match string) string {
+	text := catalog.Placeholder.ReplaceAllStringFunc(template, func(match string) string {
 		value := append(valuesOf(match[1:len(match)-1], id, body), "")[0]
 		quoted, _ := json.Marshal(value) // a string always encodes
 		return string(quoted[1 : len(quoted)-1])

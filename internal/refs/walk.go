@@ -101,7 +101,7 @@ func (w *walker) members(node map[string]any, at position, resource bool) (remov
 			continue
 		}
 		w.reference(key, at) // identities are listed as keys
-		if name != "properties" && name != "id" && !strings.HasPrefix(key, "/") {
+		if catalog.IsInPathKey(name) && !strings.HasPrefix(key, "/") {
 			inner = at.below(key)
 		}
 		if list, ok := node[key].([]any); ok {
