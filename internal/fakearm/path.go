@@ -19,13 +19,14 @@ type path struct {
 
 // parsePath reads by position, since keywords recur as names and as child types.
 func parsePath(raw string) (p path, ok bool) {
-	segs := strings.Split(strings.Trim(raw, "/"), "/")
+	trimmed := strings.Trim(raw, "/")
+	segs := strings.Split(trimmed, "/")
 	for _, seg := range segs {
 		if seg == "" || seg == "." || seg == ".." {
 			return p, false
 		}
 	}
-	p.id = "/" + strings.Join(segs, "/")
+	p.id = "/" + trimmed
 	p.key, p.name, p.collection = strings.ToLower(p.id), segs[len(segs)-1], len(segs)%2 == 1
 	parentEnd, inProvider := 0, false
 	for i := 0; i < len(segs); i += 2 {
@@ -137,5 +138,7 @@ func upperCaseNames(id string) string {
 
 // regionName turns "West US" into "westus".
 func regionName(location string) string {
-	return strings.ToLower(strings.NewReplacer(" ", "", "/", "").Replace(location))
+	return strings.ToLower(regionSeparators.Replace(location))
 }
+
+var regionSeparators = strings.NewReplacer(" ", "", "/", "")

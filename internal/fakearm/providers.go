@@ -86,11 +86,8 @@ func (s *Server) providers(p path) *reply {
 
 func (s *Server) provider(scope, namespace string) object {
 	types := []any{}
-	for _, typ := range slices.Sorted(maps.Keys(s.types)) {
-		spelled, name, _ := strings.Cut(s.types[typ], "/")
-		if !strings.EqualFold(spelled, namespace) {
-			continue
-		}
+	for _, typ := range s.typesIn(namespace) {
+		_, name, _ := strings.Cut(s.types[typ], "/")
 		list, given := s.versionsOf(typ)
 		if entry := s.declared[typ]; entry != nil && !given {
 			types = append(types, entry)
@@ -104,6 +101,17 @@ func (s *Server) provider(scope, namespace string) object {
 		types = append(types, entry)
 	}
 	return object{"id": scope + "/providers/" + namespace, "namespace": namespace, "registrationState": "Registered", "resourceTypes": types}
+}
+
+// typesIn returns the known types of a namespace, sorted and in lower case.
+func (s *Server) typesIn(namespace string) (types []string) {
+	for typ, name := range s.types {
+		if spelled, _, _ := strings.Cut(name, "/"); strings.EqualFold(spelled, namespace) {
+			types = append(types, typ)
+		}
+	}
+	slices.Sort(types)
+	return types
 }
 
 // capabilitiesOf words what a type supports as recorded metadata does.

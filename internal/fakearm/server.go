@@ -61,10 +61,7 @@ type Server struct {
 	opts     Options
 	listener *listener     // nil in process
 	routes   http.ServeMux // the test's own
-
-	behaviors    behaviors
-	handlers     map[route]handler
-	remainsTypes map[string]*softDelete
+	tables
 
 	mu       sync.Mutex // guards all below
 	closed   bool
@@ -98,6 +95,18 @@ type Server struct {
 	changes  []Change
 }
 
+// tables is what the fake knows of Azure's services. Servers share it, and none changes it.
+type tables struct {
+	behaviors    behaviors
+	handlers     map[route]handler
+	remainsTypes map[string]*softDelete
+}
+
+var sharedTables = sync.OnceValue(func() tables {
+	all := allBehaviors()
+	return tables{behaviors: all, handlers: providerRoutes(), remainsTypes: remainsTypesOf(all)}
+})
+
 // inProcessURL cannot resolve, so a client that lacks the fake's transport reaches nothing.
 const inProcessURL = "https://management.azure.invalid"
 
@@ -113,8 +122,7 @@ func New(opts *Options) (*Server, error) {
 		lists:     map[string]*list{},
 		byType:    map[string]map[*node]struct{}{},
 		orphans:   map[string]*node{},
-		behaviors: allBehaviors(),
-		handlers:  providerRoutes(),
+		tables:    sharedTables(),
 		users:     map[string]map[*link]struct{}{},
 		scoped:    map[string]*list{lockType: {}, roleAssignmentType: {}},
 		types:     map[string]string{},
@@ -123,7 +131,6 @@ func New(opts *Options) (*Server, error) {
 		ops:       map[string]*operation{},
 		limiter:   map[string]*limiter{},
 	}
-	s.remainsTypes = remainsTypesOf(s.behaviors)
 	if opts != nil {
 		s.opts = *opts
 	}
