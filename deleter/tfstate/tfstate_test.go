@@ -119,9 +119,6 @@ func TestModuleInstancesDoNotWaitForEachOther(t *testing.T) {
 }
 
 func TestTheDeleterAcceptsAnyDependencies(t *testing.T) {
-	server, err := armtest.NewServer(nil)
-	require.NoError(t, err)
-	defer server.Close()
 	addresses := []string{"azurerm_resource_group.g", "azurerm_virtual_network.n", "azurerm_subnet.s", "azurerm_managed_disk.d", "azurerm_resource_group.h"}
 	ids := []string{group, network, network + "/subnets/s", disk, group + "h"}
 
@@ -132,12 +129,17 @@ func TestTheDeleterAcceptsAnyDependencies(t *testing.T) {
 		}
 		state, err := Read(stateFile(blocks...))
 		require.NoError(rt, err)
-		client, err := deleter.NewClient(server.Credential(), &deleter.ClientOptions{ClientOptions: *server.ClientOptions()})
-		require.NoError(rt, err)
-		graph := deleter.NewGraph(client)
-		require.NoError(rt, graph.Add(state.Resources...))
-		_, err = new(deleter.Deleter).Plan(t.Context(), graph)
-		require.NoError(rt, err)
+		rapid.SyncTest(rt, func(rt *rapid.T) {
+			server, err := armtest.NewServer(nil)
+			require.NoError(rt, err)
+			defer server.Close()
+			client, err := deleter.NewClient(server.Credential(), &deleter.ClientOptions{ClientOptions: *server.ClientOptions()})
+			require.NoError(rt, err)
+			graph := deleter.NewGraph(client)
+			require.NoError(rt, graph.Add(state.Resources...))
+			_, err = new(deleter.Deleter).Plan(rt.Context(), graph)
+			require.NoError(rt, err)
+		})
 	})
 }
 
