@@ -7,7 +7,9 @@ import (
 	"flag"
 	"maps"
 	"net/http"
+	"os"
 	"path"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -19,15 +21,32 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/internal/exhaustive"
 	"github.com/disarm/disarm/internal/fakearm"
 )
 
 func TestMain(m *testing.M) {
 	// The command line is parsed later, and wins.
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "300")
+	_ = flag.Set("rapid.checks", quickChecks)
+	if exhaustive.On() {
+		_ = flag.Set("rapid.checks", exhaustiveChecks)
+	}
+	flag.Parse()
+
+	// The tests allocate much and keep little, so a lazier collector saves time. A benchmark must
+	// measure the collector that users have.
+	if os.Getenv("GOGC") == "" && flag.Lookup("test.bench").Value.String() == "" {
+		debug.SetGCPercent(400)
+	}
 	goleak.VerifyTestMain(m)
 }
+
+// These are how many cases each property test draws. With -short, rapid draws a fifth of them.
+const (
+	quickChecks      = "80"
+	exhaustiveChecks = "300"
+)
 
 const (
 	subscription = "/subscriptions/00000000-0000-0000-0000-000000000000"

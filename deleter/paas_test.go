@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/internal/exhaustive"
 	"github.com/disarm/disarm/internal/fakearm"
 	"github.com/disarm/disarm/internal/recorded"
 )
@@ -97,8 +98,14 @@ func reachable(edges []labelledEdge, from string) map[string]bool {
 func TestAKeptResourceKeepsWhatItUsesAndLittleElse(t *testing.T) {
 	t.Parallel()
 	labelled := recorded.Read[labelledEdge](t, "paas/edges.jsonl")
+	estates := exhaustive.Sample(t, recorded.PlatformEstates(t), 3)
+	if !exhaustive.On() {
+		labelled = slices.DeleteFunc(labelled, func(e labelledEdge) bool {
+			return !slices.ContainsFunc(estates, func(estate recorded.Estate) bool { return estate.Name == e.Estate })
+		})
+	}
 	var uses, protected, unrelated, keptNeedlessly int
-	for _, estate := range withMetadata(t, recorded.PlatformEstates(t)) {
+	for _, estate := range withMetadata(t, estates) {
 		edges := slices.DeleteFunc(slices.Clone(labelled), func(e labelledEdge) bool { return e.Estate != estate.Name })
 		var resources []string
 		estate.in(t, func(_ *testing.T, az *azure) { resources = az.topLevelResources() })
@@ -142,6 +149,7 @@ func TestAKeptResourceKeepsWhatItUsesAndLittleElse(t *testing.T) {
 }
 
 func TestPlatformEstatesGoInOneRun(t *testing.T) {
+	t.Parallel()
 	estates := withMetadata(t, recorded.PlatformEstates(t))
 	require.Len(t, estates, 38)
 	for _, estate := range estates {
@@ -159,7 +167,8 @@ func TestPlatformEstatesGoInOneRun(t *testing.T) {
 func TestPlansShowTheBlockersThatARunMeets(t *testing.T) {
 	t.Parallel()
 	var plans, met, shown int
-	for _, estate := range withMetadata(t, slices.Concat(recorded.Estates(t), recorded.PlatformEstates(t))) {
+	estates := exhaustive.Sample(t, slices.Concat(recorded.Estates(t), recorded.PlatformEstates(t)), 4)
+	for _, estate := range withMetadata(t, estates) {
 		var resources []string
 		estate.in(t, func(_ *testing.T, az *azure) { resources = az.topLevelResources() })
 		for _, id := range resources {
@@ -186,6 +195,9 @@ func TestPlansShowTheBlockersThatARunMeets(t *testing.T) {
 		}
 	}
 	t.Logf("%d plans show %d of the %d blockers that the runs meet", plans, shown, met)
-	assert.Greater(t, met, 100)
+	assert.Positive(t, met)
+	if exhaustive.On() {
+		assert.Greater(t, met, 100)
+	}
 	assert.GreaterOrEqual(t, 100*shown, 98*met)
 }

@@ -73,6 +73,7 @@ func forwardReferences(t *testing.T, table []recorded.Reference, az *azure) (pai
 }
 
 func TestRecordedEstatesGoInOneRun(t *testing.T) {
+	t.Parallel()
 	table, estates := recorded.References(t), recorded.Estates(t)
 	require.Len(t, estates, 44)
 	var resources, references, refused int
@@ -107,6 +108,7 @@ func TestRecordedEstatesGoInOneRun(t *testing.T) {
 var boundTo = regexp.MustCompile(`^(.*ScaleSets/.*)/networkInterfaces/|^(.*/(?:applicationGateways|azureFirewalls|bastionHosts)/\w+)/`)
 
 func TestEveryRecordedReferenceIsOrdered(t *testing.T) {
+	t.Parallel()
 	rows := 0
 	for _, row := range recorded.References(t) {
 		if row.Kind != "forward" && row.Kind != "back" {

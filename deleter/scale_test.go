@@ -28,6 +28,7 @@ func bodiesOf(ids []string) (bodies []obj) {
 }
 
 func TestManyOutsideUsersAreToldSoon(t *testing.T) {
+	t.Parallel()
 	estate := bareNetwork()
 	for _, id := range numbered(nic, 500) {
 		estate = append(estate, nicBody(id, subnet, nil))
@@ -39,6 +40,7 @@ func TestManyOutsideUsersAreToldSoon(t *testing.T) {
 }
 
 func TestManyThatAreRefusedGiveUpTogether(t *testing.T) {
+	t.Parallel()
 	ids := numbered(address, 200)
 	inAzure(t, bodiesOf(ids), func(t *testing.T, az *azure) {
 		az.Inject(fakearm.Fault{Method: http.MethodDelete, Code: "PublicIPAddressCannotBeDeleted", Message: "It is in use."})
@@ -48,6 +50,7 @@ func TestManyThatAreRefusedGiveUpTogether(t *testing.T) {
 }
 
 func TestATypeThatIsDownIsFoundOutOnce(t *testing.T) {
+	t.Parallel()
 	ids := numbered(disk, 400)
 	keeping(t, bodiesOf(append(ids, address)), func(t *testing.T, az *azure) {
 		az.Inject(fakearm.Fault{Method: http.MethodGet, Path: "/disks", Status: 503})

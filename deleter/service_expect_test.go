@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/disarm/disarm/internal/exhaustive"
 	"github.com/disarm/disarm/internal/fakearm"
 	"github.com/disarm/disarm/internal/recorded"
 )
@@ -16,7 +17,7 @@ import (
 func TestEveryExpectOfTheRecordedEstatesComesTrue(t *testing.T) {
 	t.Parallel()
 	steps := 0
-	for _, estate := range recorded.Estates(t) {
+	for _, estate := range exhaustive.Sample(t, recorded.Estates(t), 5) {
 		inEstate := func(name string, test func(*testing.T, *azure)) {
 			t.Run(estate.Name+"/"+name, func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 // These are the cases of docs/measurements.md, most of them at a smaller size. Each size is still so
 // large that work done one resource after another would break the limit.
 func TestSpeedOfFailuresAndPlans(t *testing.T) {
+	t.Parallel()
 	for _, c := range []bench.Case{
 		bench.Outage(20), bench.UnreadableUsers(10), bench.LastingRefusal(), bench.FailingOperation(), bench.DeadCredential(70),
 		bench.ThrottledProvider(100), bench.Detach(100, 1), bench.PlanMachines(40), bench.PlanOutsideUsers(50),

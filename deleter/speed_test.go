@@ -15,12 +15,17 @@ import (
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/internal/bench"
+	"github.com/disarm/disarm/internal/exhaustive"
 	"github.com/disarm/disarm/internal/fakearm"
 )
+
+// largeEstate is the number of resources above which one teardown costs seconds of CPU time.
+const largeEstate = 1000
 
 // The seeds are not those of the published table. Goroutine order and back-off jitter move a ratio
 // by about 0.02, and each limit leaves more room than that.
 func TestSpeed(t *testing.T) {
+	t.Parallel()
 	both := []bench.Client{bench.Declared, bench.Discovered}
 	keeping := []bench.Client{bench.Keeping}
 	for _, c := range []struct {
@@ -45,6 +50,9 @@ func TestSpeed(t *testing.T) {
 	} {
 		for _, client := range c.clients {
 			t.Run(fmt.Sprintf("%s/%s/Retry-After %t", c.estate.Name, client.Name, !c.noRetryAfter), func(t *testing.T) {
+				if len(c.estate.Resources) > largeEstate {
+					exhaustive.Only(t)
+				}
 				var mean float64
 				for seed := range c.seeds {
 					run := bench.Measure(t, c.estate, client, bench.Conditions{Seed: uint64(11 + seed), NoRetryAfter: c.noRetryAfter})
@@ -66,6 +74,8 @@ func TestSpeed(t *testing.T) {
 const maxCheckAge = 30*time.Second + 100*time.Millisecond
 
 func TestSpeedOf400MachinesWithKeep(t *testing.T) {
+	exhaustive.Only(t)
+	t.Parallel()
 	run := bench.Measure(t, bench.Machines(400), bench.Keeping, bench.Conditions{Seed: 11})
 	assert.Less(t, run.Time, 260*time.Second)
 	assert.Less(t, run.Reads(), 6500)
@@ -74,6 +84,7 @@ func TestSpeedOf400MachinesWithKeep(t *testing.T) {
 }
 
 func TestSpeedOfASweep(t *testing.T) {
+	t.Parallel()
 	estate := bench.Sweep(20)
 	run := bench.Measure(t, estate, bench.Keeping, bench.Conditions{Seed: 11})
 	assert.Less(t, run.Time, 2*time.Minute, "a blocked group waits for BlockerGrace, and not for Patience")
@@ -83,6 +94,7 @@ func TestSpeedOfASweep(t *testing.T) {
 
 // Each DELETE queues for minutes here, so what was read before it queued is too old.
 func TestChecksStayFreshWhileDeletesQueue(t *testing.T) {
+	t.Parallel()
 	limits := fakearm.Limits{Deletes: fakearm.Bucket{Size: 4, PerSecond: 0.2}}
 	run := bench.Measure(t, bench.Machines(30), bench.Keeping, bench.Conditions{Seed: 11, Limits: limits})
 	assert.Greater(t, run.Time, 5*time.Minute)
@@ -92,6 +104,7 @@ func TestChecksStayFreshWhileDeletesQueue(t *testing.T) {
 // The estimates that time the reads come from the same recordings as the fake's durations, so the
 // speed must not rest on them.
 func TestSpeedWithPoorEstimates(t *testing.T) {
+	t.Parallel()
 	for _, vm := range []time.Duration{15 * time.Second, 4 * time.Minute} {
 		run := bench.Measure(t, bench.Machines(20), bench.Declared, bench.Conditions{Seed: 11, Durations: map[string]time.Duration{
 			"Microsoft.Compute/virtualMachines":   vm,

@@ -18,6 +18,7 @@ import (
 // Callers' own deletes refuse for any reason and blame anything, and their edges are wrong. The run
 // must still end, with a true report.
 func TestUnrulyCallers(t *testing.T) {
+	t.Parallel()
 	known := []string{group, vm, disk, nic, address, vnet, subnet, subnetB, nsg, balancer, pool}
 	ids := slices.Concat(known, []string{nic + "/ipConfigurations/config", lockOn(vnet), "blob", "other"})
 	classes := []errclass.Class{

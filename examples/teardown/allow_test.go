@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/disarm/disarm/internal/exhaustive"
 	"github.com/disarm/disarm/internal/fakearm"
 )
 
@@ -49,12 +50,15 @@ var kindCases = map[string]kindCase{
 }
 
 func TestAnApprovedKindIsShownAndCarriedOut(t *testing.T) {
+	t.Parallel()
 	for kind, c := range kindCases {
 		for name, allow := range map[string]string{"by kind": kind, "by id": kind + "=" + strings.ToUpper(c.id), "saved": kind} {
 			t.Run(kind+" "+name, func(t *testing.T) {
 				run := inWorld
-				if name == "saved" {
-					run = endToEnd // once for each kind, since on the real clock a run takes up to half a minute
+				// On the real clock a run takes up to half a minute, so the built tool runs once for each
+				// kind, and in the quick run only for the fastest.
+				if name == "saved" && (kind == "discard" || exhaustive.On()) {
+					run = endToEnd
 				}
 				run(t, func(t *testing.T, w *world) {
 					require.NoError(t, w.Load(c.estate...))
