@@ -18,7 +18,7 @@ const module = "github.com/disarm/disarm/"
 
 // layers lists the library's packages from the bottom. Each may import only those before it.
 var layers = []string{
-	"internal/armid", "errclass", "internal/errtext", "internal/wait", "internal/fault", "internal/model", "provisioning",
+	"internal/armid", "errclass", "internal/errtext", "internal/wait", "internal/model", "provisioning",
 	"internal/operation", "lro", "pager",
 	"internal/schedule", "internal/jsonpath", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
 	"deleter/internal/clientof", "deleter/internal/report", "deleter/internal/target", "deleter/internal/hook",

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/disarm/disarm/deleter/internal/inventory"
-	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -53,7 +53,7 @@ func (g *Graph) discover(ctx context.Context, ids []string, find func(*inventory
 			found[i], err = find(reader, ctx, id)
 		}
 		if err != nil {
-			found[i], errs[i] = nil, fmt.Errorf("deleter: discovering %q: %w", ids[i], report.Brief(err))
+			found[i], errs[i] = nil, fmt.Errorf("deleter: discovering %q: %w", ids[i], errtext.Brief(err))
 		}
 	})
 	g.mu.Lock()

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 )
 
 // The versions of the formats. A field may be added without raising one, unless an older reader would
@@ -142,7 +142,7 @@ func (r Result) MarshalJSON() ([]byte, error) {
 	if r.Err != nil {
 		info, text := errclass.Classify(r.Err), r.Err.Error()
 		stored.Error = &storedError{
-			Class: info.Class, Code: info.Code, Message: cmp.Or(fault.Redact(errors.New(info.Message)).Error(), text), Status: info.Status,
+			Class: info.Class, Code: info.Code, Message: cmp.Or(errtext.Redact(errors.New(info.Message)).Error(), text), Status: info.Status,
 			RequestID: info.RequestID, CorrelationID: info.CorrelationID,
 			RetryAfterSeconds: info.RetryAfter.Seconds(), Guessed: info.Guessed,
 		}

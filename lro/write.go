@@ -8,7 +8,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/wait"
 	"github.com/disarm/disarm/provisioning"
@@ -96,7 +96,7 @@ func run[T any](ctx context.Context, goal operation.Goal, send sender, get func(
 	w.failure.ResumeToken, w.failure.MayExist = w.ResumeToken, w.ResumeToken != ""
 
 	if err := w.sendWithRetries(ctx, send); err != nil {
-		w.failure.Err = fault.Redact(err)
+		w.failure.Err = errtext.Redact(err)
 		w.completeError(ctx)
 		return resource, &w.failure
 	}
@@ -117,7 +117,7 @@ func (w *write) sendWithRetries(ctx context.Context, send sender) error {
 		if err == nil || !repeatable {
 			return wait.Done(err)
 		}
-		info := fault.Classify(err, w.Classify)
+		info := wait.Classify(err, w.Classify)
 		temporary := info.Class.Retryable() || info.Class == errclass.InUse && w.follow.Goal == operation.Gone
 		if !temporary || refused.Spent() {
 			return wait.Done(err)
@@ -169,7 +169,7 @@ func viaCall(call func(context.Context) error) sender {
 // withoutPoller continues after a call that gave no poller. err is the call's error, and may be nil.
 func (w *write) withoutPoller(ctx context.Context, status operation.WriteStatus, err error) (bool, error) {
 	w.failure.MayExist = w.failure.MayExist || status != operation.Refused
-	absent := fault.Classify(err, w.Classify).Class == errclass.NotFound
+	absent := wait.Classify(err, w.Classify).Class == errclass.NotFound
 	switch {
 	case status == operation.Accepted:
 		return false, operation.Watch(ctx, err, w.follow)
@@ -177,7 +177,7 @@ func (w *write) withoutPoller(ctx context.Context, status operation.WriteStatus,
 		// A delete's 404 may be about something else, so it needs the read as much as a 200 does.
 		return false, operation.Confirm(ctx, w.follow)
 	case w.failure.MayExist:
-		return true, fault.NotAbsence(err, errclass.Failed)
+		return true, errtext.NotAbsence(err, errclass.Failed)
 	}
 	return true, err
 }

@@ -29,7 +29,6 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -102,7 +101,7 @@ func readPages[T any](ctx context.Context, opts Options, open func() (fetcher[T]
 	guard := loopGuard{opts: opts, seed: maphash.MakeSeed(), links: map[uint64]struct{}{}}
 	for number := 1; ; number++ {
 		var p page[T]
-		err := fault.RetryRead(ctx, opts.RetryFor, func(ctx context.Context) (err error) { p, err = fetch(ctx); return err })
+		err := wait.RetryRead(ctx, opts.RetryFor, func(ctx context.Context) (err error) { p, err = fetch(ctx); return err })
 		if err != nil {
 			return pageError(number, err)
 		}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -73,7 +73,7 @@ func (e *Error) Unwrap() error {
 	return e.Err
 }
 
-var errFailed = fault.WithClass(errors.New("the last write to the resource did not succeed"), errclass.Failed)
+var errFailed = errclass.WithClass(errors.New("the last write to the resource did not succeed"), errclass.Failed)
 
 // Wait blocks until get reads a succeeded state, and returns that read. It reads at once, and retries
 // through throttling and outages. The context that get receives has a deadline.
@@ -89,7 +89,7 @@ func Wait[T any](ctx context.Context, get func(context.Context) (T, error), opts
 			if absent.Spent() {
 				return wait.Done(notFound)
 			}
-			return wait.Again(fault.NotAbsence(notFound, errclass.Busy), 0)
+			return wait.Again(errtext.NotAbsence(notFound, errclass.Busy), 0)
 		}
 		absent.Reset()
 		if w.state.IsSucceeded() || w.state.Is(w.Resting...) {
@@ -152,7 +152,7 @@ func (w *watch[T]) run(ctx context.Context, check func(notFound error) wait.Verd
 	loop := wait.Loop{Backoff: wait.Backoff{Initial: w.Interval, Max: w.MaxInterval, Prompt: true}}
 	err := loop.Run(ctx, func(ctx context.Context) wait.Verdict {
 		resource, err := w.get(ctx)
-		info := fault.Classify(err, w.Classify)
+		info := wait.Classify(err, w.Classify)
 		switch {
 		case err == nil:
 			w.resource, w.state = resource, Of(resource)

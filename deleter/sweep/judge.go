@@ -34,7 +34,7 @@ func pass(format string, args ...any) verdict {
 func spare(format string, args ...any) verdict { return verdict{why: fmt.Sprintf(format, args...)} }
 
 // choose runs the checks until one fails. Those that may send a request come last.
-func (j *judge) choose(ctx context.Context, group *armclient.Resource) Choice {
+func (j *judge) choose(ctx context.Context, group *armclient.Document) Choice {
 	choice := Choice{ID: group.ID.String(), Tags: tagsOf(group)}
 	var reasons []string
 	for _, check := range []func() verdict{
@@ -83,7 +83,7 @@ func (j *judge) checkTags(tags map[string]string) verdict {
 	return pass("%s", strings.Join(found, "; "))
 }
 
-func (j *judge) checkTime(ctx context.Context, group *armclient.Resource, tags map[string]string) verdict {
+func (j *judge) checkTime(ctx context.Context, group *armclient.Document, tags map[string]string) verdict {
 	date, tagged := tagValue(tags, j.rule.ExpiryTag)
 	switch {
 	case j.rule.ExpiryTag != "" && tagged:
@@ -107,7 +107,7 @@ func (j *judge) checkExpiry(date string) verdict {
 	return pass("expired at %s", expiry.UTC().Format(time.RFC3339))
 }
 
-func (j *judge) checkAge(ctx context.Context, group *armclient.Resource) verdict {
+func (j *judge) checkAge(ctx context.Context, group *armclient.Document) verdict {
 	if created, ok := createdTime(group); ok {
 		return j.compareAge("created", created)
 	}
@@ -143,7 +143,7 @@ func (j *judge) compareAge(event string, at time.Time) verdict {
 
 // checkManager passes a managed group only if its manager reads as gone. A manager that is being
 // deleted removes the group itself.
-func (j *judge) checkManager(ctx context.Context, group *armclient.Resource) verdict {
+func (j *judge) checkManager(ctx context.Context, group *armclient.Document) verdict {
 	manager, _ := group.Body["managedBy"].(string)
 	if manager == "" {
 		return verdict{passed: true}
@@ -163,7 +163,7 @@ func (j *judge) checkManager(ctx context.Context, group *armclient.Resource) ver
 	}
 }
 
-func tagsOf(r *armclient.Resource) map[string]string {
+func tagsOf(r *armclient.Document) map[string]string {
 	listed, _ := r.Body["tags"].(map[string]any)
 	tags := make(map[string]string, len(listed))
 	for name, value := range listed {

@@ -69,7 +69,7 @@ func Groups(ctx context.Context, client *deleter.Client, rule Rule) ([]Choice, e
 	ctx, cancel := wait.Bound(ctx, defaultTimeout)
 	defer cancel()
 
-	var groups []*armclient.Resource
+	var groups []*armclient.Document
 	var errs []error
 	for _, subscription := range subscriptions {
 		listed, err := listGroups(ctx, arm, subscription)
@@ -97,7 +97,7 @@ func Groups(ctx context.Context, client *deleter.Client, rule Rule) ([]Choice, e
 }
 
 // listGroups returns the groups of a subscription by name, each once.
-func listGroups(ctx context.Context, arm *armclient.Client, subscription armid.ID) ([]*armclient.Resource, error) {
+func listGroups(ctx context.Context, arm *armclient.Client, subscription armid.ID) ([]*armclient.Document, error) {
 	groups, err := arm.Groups(ctx, subscription)
 	if err != nil {
 		return nil, err
@@ -107,6 +107,6 @@ func listGroups(ctx context.Context, arm *armclient.Client, subscription armid.I
 			return nil, fmt.Errorf("the listing has %s, which is not one of its groups", group.ID)
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b *armclient.Resource) int { return strings.Compare(a.ID.Key(), b.ID.Key()) })
-	return slices.CompactFunc(groups, func(a, b *armclient.Resource) bool { return a.ID.Key() == b.ID.Key() }), nil
+	slices.SortStableFunc(groups, func(a, b *armclient.Document) int { return strings.Compare(a.ID.Key(), b.ID.Key()) })
+	return slices.CompactFunc(groups, func(a, b *armclient.Document) bool { return a.ID.Key() == b.ID.Key() }), nil
 }

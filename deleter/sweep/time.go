@@ -51,7 +51,7 @@ func parseExpiry(text string) (time.Time, error) {
 }
 
 // createdTime returns when a listed group or resource was created, if the listing says so.
-func createdTime(r *armclient.Resource) (time.Time, bool) {
+func createdTime(r *armclient.Document) (time.Time, bool) {
 	text, _ := r.Body["createdTime"].(string)
 	created, err := time.Parse(time.RFC3339, text)
 	return created, err == nil && created.Year() >= earliestYear

@@ -70,7 +70,7 @@ func (c *Client) atAddress(ctx context.Context, call Call, try func(request, arm
 
 // Fetch makes a call that changes nothing and answers with one body, such as the POST that lists a
 // site's settings. No part of a successful answer is ever in the error.
-func (c *Client) Fetch(ctx context.Context, call Call) (fetched *Resource, err error) {
+func (c *Client) Fetch(ctx context.Context, call Call) (fetched *Document, err error) {
 	err = retryRead(ratelimit.AsRead(ctx), func(ctx context.Context) error {
 		return c.atAddress(ctx, call, func(r request, id armid.ID) error {
 			resp, err := c.send(ctx, r)
@@ -85,7 +85,7 @@ func (c *Client) Fetch(ctx context.Context, call Call) (fetched *Resource, err e
 			if err != nil {
 				return errclass.WithClass(fmt.Errorf("the answer of %s is not a JSON object", r.path), errclass.Invalid)
 			}
-			fetched = newResource(id, body)
+			fetched = newDocument(id, body)
 			return nil
 		})
 	})

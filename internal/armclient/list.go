@@ -17,7 +17,6 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/pager"
 )
@@ -31,7 +30,7 @@ var ErrTooMany = errors.New("the listing is too long")
 
 // Contents lists the tracked resources of a group, children among them. Their bodies have tags and a
 // createdTime, and no properties. The list lags in both directions. It is NotFound only where the group itself reads so.
-func (c *Client) Contents(ctx context.Context, group armid.ID) (contents []*Resource, err error) {
+func (c *Client) Contents(ctx context.Context, group armid.ID) (contents []*Document, err error) {
 	var final error // what the listing's own retries have given up on
 	err = retryRead(ctx, func(ctx context.Context) error {
 		contents, final = c.list(ctx, request{path: group.Path() + "/resources", version: catalog.ResourcesAPIVersion, query: expandCreatedTime}, listOptions{of: group})
@@ -41,10 +40,10 @@ func (c *Client) Contents(ctx context.Context, group armid.ID) (contents []*Reso
 		if _, err := c.get(ctx, group, ""); err != nil {
 			return err
 		}
-		return fault.WithClass(final, errclass.Busy)
+		return errclass.WithClass(final, errclass.Busy)
 	})
-	if i := slices.IndexFunc(contents, func(r *Resource) bool { return !group.Contains(r.ID) }); i >= 0 {
-		final = fault.WithClass(fmt.Errorf("%s lists %s, which does not lie in it", group, contents[i].ID), errclass.Invalid)
+	if i := slices.IndexFunc(contents, func(r *Document) bool { return !group.Contains(r.ID) }); i >= 0 {
+		final = errclass.WithClass(fmt.Errorf("%s lists %s, which does not lie in it", group, contents[i].ID), errclass.Invalid)
 	}
 	if err = cmp.Or(err, final); err != nil {
 		return nil, err
@@ -53,22 +52,22 @@ func (c *Client) Contents(ctx context.Context, group armid.ID) (contents []*Reso
 }
 
 // Locks lists the management locks at, above and below a scope.
-func (c *Client) Locks(ctx context.Context, scope armid.ID) ([]*Resource, error) {
+func (c *Client) Locks(ctx context.Context, scope armid.ID) ([]*Document, error) {
 	return c.list(ctx, request{path: scope.Path() + catalog.LocksPath, version: catalog.LocksAPIVersion}, listOptions{of: scope.Group()})
 }
 
-// Peers lists the collection that id is in, with whole bodies. It gives up after limit items, if that is not 0.
-func (c *Client) Peers(ctx context.Context, id armid.ID, limit int) ([]*Resource, error) {
+// Siblings lists the collection that id is in, with whole bodies. It gives up after limit items, if that is not 0.
+func (c *Client) Siblings(ctx context.Context, id armid.ID, limit int) ([]*Document, error) {
 	return c.listAt(ctx, Call{Path: path.Dir(id.String())}, listOptions{within: id.Parent(), limit: limit})
 }
 
 // List reads the collection that a call addresses. Its items may be anywhere: a plan lists the sites
 // that run on it.
-func (c *Client) List(ctx context.Context, call Call) ([]*Resource, error) {
+func (c *Client) List(ctx context.Context, call Call) ([]*Document, error) {
 	return c.listAt(ctx, call, listOptions{})
 }
 
-func (c *Client) listAt(ctx context.Context, call Call, opts listOptions) (items []*Resource, err error) {
+func (c *Client) listAt(ctx context.Context, call Call, opts listOptions) (items []*Document, err error) {
 	if _, opts.of, err = call.request(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFirstPage, err)
 	}
@@ -88,7 +87,7 @@ type listOptions struct {
 	limit  int
 }
 
-func (c *Client) list(ctx context.Context, r request, opts listOptions) (resources []*Resource, err error) {
+func (c *Client) list(ctx context.Context, r request, opts listOptions) (resources []*Document, err error) {
 	defer func() { c.outages.note(ctx, opts.of, err) }()
 	var last *http.Response
 	retry := &pager.Options{RetryFor: max(time.Nanosecond, c.patience(ctx, opts.of))}
@@ -106,11 +105,11 @@ func (c *Client) list(ctx context.Context, r request, opts listOptions) (resourc
 		case !opts.within.IsZero() && !strings.HasPrefix(armid.Key(text), opts.within.Key()+"/"):
 		case text == "/" && !opts.of.IsGroup(): // some collections hold plain values
 		case err != nil:
-			return nil, fault.WithClass(fmt.Errorf("%s lists what cannot be addressed: %w", r.path, err), errclass.Invalid)
+			return nil, errclass.WithClass(fmt.Errorf("%s lists what cannot be addressed: %w", r.path, err), errclass.Invalid)
 		case opts.limit > 0 && len(resources) == opts.limit:
 			return nil, ErrTooMany
 		default:
-			resources = append(resources, newResource(id, body))
+			resources = append(resources, newDocument(id, body))
 		}
 	}
 	return resources, nil

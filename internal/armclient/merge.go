@@ -33,17 +33,17 @@ type mergedQuery struct {
 	terms      int
 
 	done     chan struct{} // closed when the rest is set
-	rows     []*Resource
+	rows     []*Document
 	err      error
 	cutShort bool // the context of the caller that was to send it ended
 }
 
 // queryFunc returns the rows that meet any of the conditions.
-type queryFunc func(ctx context.Context, conditions []string) ([]*Resource, error)
+type queryFunc func(ctx context.Context, conditions []string) ([]*Document, error)
 
 // ask blocks until a query with the condition has been sent and answered. The rows may also hold the
 // answers to other callers, and must not be changed. terms is the condition's size.
-func (m *queryMerger) ask(ctx context.Context, condition string, terms int, query queryFunc) ([]*Resource, error) {
+func (m *queryMerger) ask(ctx context.Context, condition string, terms int, query queryFunc) ([]*Document, error) {
 	for ctx.Err() == nil {
 		q, first := m.join(condition, terms)
 		if first {
@@ -77,7 +77,7 @@ func (m *queryMerger) join(condition string, terms int) (q *mergedQuery, first b
 	return m.open, first
 }
 
-func (m *queryMerger) send(ctx context.Context, q *mergedQuery, query queryFunc) ([]*Resource, error) {
+func (m *queryMerger) send(ctx context.Context, q *mergedQuery, query queryFunc) ([]*Document, error) {
 	unlock, err := m.sending.lock(ctx, "", nil)
 	if err == nil {
 		defer unlock()

@@ -20,8 +20,8 @@ func (r *rig) loadMention(id, term string) {
 	require.NoError(r, r.arm.Load(fmt.Appendf(nil, `{"id":%q,"location":"westeurope","properties":{"uses":%q}}`, id, term)))
 }
 
-func hasID(rows []*Resource, id string) bool {
-	return slices.ContainsFunc(rows, func(row *Resource) bool { return row.ID.Key() == armid.Key(id) })
+func hasID(rows []*Document, id string) bool {
+	return slices.ContainsFunc(rows, func(row *Document) bool { return row.ID.Key() == armid.Key(id) })
 }
 
 func TestSearchesAtOneTimeShareQueries(t *testing.T) {

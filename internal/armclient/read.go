@@ -15,17 +15,18 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/refs"
+	"github.com/disarm/disarm/internal/wait"
 	"github.com/disarm/disarm/provisioning"
 )
 
 const readPatience = 3 * time.Minute // how long a read is retried through temporary faults
 
-// Resource is a body as it was read. Its numbers are [json.Number], so that it can be written back
+// Document is a body as it was read. Its numbers are [json.Number], so that it can be written back
 // without loss.
-type Resource struct {
+type Document struct {
 	ID   armid.ID
 	Body map[string]any
 	// ReadAt is when the answer arrived.
@@ -34,37 +35,37 @@ type Resource struct {
 	etag, version string
 }
 
-func newResource(id armid.ID, body map[string]any) *Resource {
-	return &Resource{ID: id, Body: body, ReadAt: time.Now()}
+func newDocument(id armid.ID, body map[string]any) *Document {
+	return &Document{ID: id, Body: body, ReadAt: time.Now()}
 }
 
 // State returns the resource's provisioningState.
-func (r *Resource) State() provisioning.State { return provisioning.Of(r.Body) }
+func (r *Document) State() provisioning.State { return provisioning.Of(r.Body) }
 
 // Facts returns what the body says of other resources.
-func (r *Resource) Facts() *refs.Facts { return refs.Read(r.ID, r.Body) }
+func (r *Document) Facts() *refs.Facts { return refs.Read(r.ID, r.Body) }
 
 // Location returns the region in the body. It is "" for a resource that is not tracked.
-func (r *Resource) Location() string { return jsonpath.Text(r.Body, "location") }
+func (r *Document) Location() string { return jsonpath.Text(r.Body, "location") }
 
 // IsGone reports whether the body is one that its type shows for a deleted resource.
-func (r *Resource) IsGone() bool {
+func (r *Document) IsGone() bool {
 	gone := catalog.Of(r.ID).GoneWhen
 	return gone.At != "" && gone.Holds(r.Body)
 }
 
 // Get reads a resource, at the given api-version or, for "", the best one.
-func (c *Client) Get(ctx context.Context, id armid.ID, version string) (r *Resource, err error) {
-	err = fault.RetryRead(ctx, c.patience(ctx, id), func(ctx context.Context) (err error) { r, err = c.get(ctx, id, version); return err })
+func (c *Client) Get(ctx context.Context, id armid.ID, version string) (r *Document, err error) {
+	err = wait.RetryRead(ctx, c.patience(ctx, id), func(ctx context.Context) (err error) { r, err = c.get(ctx, id, version); return err })
 	c.outages.note(ctx, id, err)
 	return r, err
 }
 
-func (c *Client) get(ctx context.Context, id armid.ID, pinned string) (*Resource, error) {
+func (c *Client) get(ctx context.Context, id armid.ID, pinned string) (*Document, error) {
 	if catalog.ReadThroughParent(id) {
 		return c.getPart(ctx, id, pinned)
 	}
-	var r *Resource
+	var r *Document
 	err := c.atVersion(ctx, id, pinned, func(version string) (err error) { r, err = c.getAt(ctx, id, version); return err })
 	info := errclass.Classify(err)
 	switch {
@@ -76,12 +77,12 @@ func (c *Client) get(ctx context.Context, id armid.ID, pinned string) (*Resource
 	return r, err
 }
 
-func (c *Client) getAt(ctx context.Context, id armid.ID, version string) (*Resource, error) {
+func (c *Client) getAt(ctx context.Context, id armid.ID, version string) (*Document, error) {
 	if catalog.Has(id, catalog.ReadByHEAD) {
 		if _, err := c.send(ctx, request{method: http.MethodHead, path: id.Path(), version: version}); err != nil {
 			return nil, err
 		}
-		return newResource(id, map[string]any{}), nil
+		return newDocument(id, map[string]any{}), nil
 	}
 	resp, err := c.send(ctx, request{method: http.MethodGet, path: id.Path(), version: version})
 	if err != nil {
@@ -98,7 +99,7 @@ func (c *Client) getAt(ctx context.Context, id armid.ID, version string) (*Resou
 	if err != nil {
 		return nil, fmt.Errorf("the body of %s is not a JSON object: %w", id, err)
 	}
-	r := newResource(id, body)
+	r := newDocument(id, body)
 	r.version, r.etag = version, cmp.Or(resp.Header.Get("ETag"), jsonpath.Text(body, "etag"))
 	return r, nil
 }
@@ -111,16 +112,16 @@ var ErrNotARM = errors.New("the endpoint does not answer as Azure Resource Manag
 func (c *Client) checkEndpoint(ctx context.Context, id armid.ID) error {
 	p, err := c.provider(ctx, id)
 	if err != nil {
-		return fault.NotAbsence(err, errclass.Invalid)
+		return errtext.NotAbsence(err, errclass.Invalid)
 	}
 	if len(p.types) == 0 && errclass.Classify(p.missing).Code == "" {
-		return fault.WithClass(fmt.Errorf("reading %s: %w", id, ErrNotARM), errclass.Invalid)
+		return errclass.WithClass(fmt.Errorf("reading %s: %w", id, ErrNotARM), errclass.Invalid)
 	}
 	return nil
 }
 
 // getPart reads through the parent, since a 404 for the part's own id would prove nothing.
-func (c *Client) getPart(ctx context.Context, id armid.ID, pinned string) (*Resource, error) {
+func (c *Client) getPart(ctx context.Context, id armid.ID, pinned string) (*Document, error) {
 	parent, err := c.get(ctx, id.Parent(), pinned)
 	if err != nil {
 		return nil, err
@@ -129,11 +130,11 @@ func (c *Client) getPart(ctx context.Context, id armid.ID, pinned string) (*Reso
 	if body == nil {
 		return nil, absent(id)
 	}
-	return newResource(id, body), nil
+	return newDocument(id, body), nil
 }
 
 func absent(id armid.ID) error {
-	return fault.WithClass(fmt.Errorf("%s does not exist", id), errclass.NotFound)
+	return errclass.WithClass(fmt.Errorf("%s does not exist", id), errclass.NotFound)
 }
 
 func decode(data []byte) (body map[string]any, err error) {
@@ -145,7 +146,7 @@ func decode(data []byte) (body map[string]any, err error) {
 
 // retryRead repeats a read while its faults are temporary.
 func retryRead(ctx context.Context, read func(context.Context) error) error {
-	return fault.RetryRead(ctx, patienceOf(ctx), read)
+	return wait.RetryRead(ctx, patienceOf(ctx), read)
 }
 
 type optionalKey struct{}

@@ -26,7 +26,7 @@ const (
 // properties or identity hold any of the terms, in any case. It leaves out those in some groups. The
 // answer lags by seconds or more, so it is only a hint. It may also hold what other callers have just
 // asked for, in any group.
-func (c *Client) Search(ctx context.Context, terms []string, exceptGroups []armid.ID) (found []*Resource, err error) {
+func (c *Client) Search(ctx context.Context, terms []string, exceptGroups []armid.ID) (found []*Document, err error) {
 	names := make(map[string][]string)
 	for _, group := range exceptGroups {
 		subscription := armid.Key(group.Subscription())
@@ -52,12 +52,12 @@ func (c *Client) Search(ctx context.Context, terms []string, exceptGroups []armi
 }
 
 // SearchByType asks Resource Graph for the resources of one type, in all subscriptions that the caller can read.
-func (c *Client) SearchByType(ctx context.Context, typ string) ([]*Resource, error) {
+func (c *Client) SearchByType(ctx context.Context, typ string) ([]*Document, error) {
 	rows, err := c.queries.ask(ctx, "type =~ "+quote(typ), 1, c.query)
-	return slices.DeleteFunc(slices.Clone(rows), func(r *Resource) bool { return r.ID.TypeKey() != armid.Key(typ) }), err
+	return slices.DeleteFunc(slices.Clone(rows), func(r *Document) bool { return r.ID.TypeKey() != armid.Key(typ) }), err
 }
 
-func (c *Client) query(ctx context.Context, conditions []string) (found []*Resource, err error) {
+func (c *Client) query(ctx context.Context, conditions []string) (found []*Document, err error) {
 	query := "resources | where (" + strings.Join(conditions, ") or (") + ")"
 	opts := &pager.QueryOptions{AllSubscriptions: true, Options: pager.Options{RetryFor: searchPatience}}
 	for row, err := range pager.Query[json.RawMessage](ratelimit.AsRead(ctx), c.arm, query+searchColumns, opts) {
@@ -66,7 +66,7 @@ func (c *Client) query(ctx context.Context, conditions []string) (found []*Resou
 		}
 		body, _ := decode(row) // what is no object has no id
 		if id, err := armid.Parse(jsonpath.Text(body, "id")); err == nil {
-			found = append(found, &Resource{ID: id, Body: body})
+			found = append(found, &Document{ID: id, Body: body})
 		}
 	}
 	return found, nil

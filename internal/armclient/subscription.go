@@ -13,12 +13,12 @@ var expandCreatedTime = url.Values{"$expand": {"createdTime"}}.Encode()
 
 // Groups lists the resource groups of a subscription. It asks for each group's createdTime, which
 // ARM does not promise to give for groups.
-func (c *Client) Groups(ctx context.Context, subscription armid.ID) ([]*Resource, error) {
+func (c *Client) Groups(ctx context.Context, subscription armid.ID) ([]*Document, error) {
 	return c.list(ctx, request{path: subscription.Path() + "/resourcegroups", version: catalog.ResourcesAPIVersion, query: expandCreatedTime}, listOptions{})
 }
 
 // ContentsWithCreatedTime lists the tracked resources of a group, each with its createdTime where
 // ARM knows it.
-func (c *Client) ContentsWithCreatedTime(ctx context.Context, group armid.ID) ([]*Resource, error) {
+func (c *Client) ContentsWithCreatedTime(ctx context.Context, group armid.ID) ([]*Document, error) {
 	return c.list(ctx, request{path: group.Path() + "/resources", version: catalog.ResourcesAPIVersion, query: expandCreatedTime}, listOptions{})
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/errtext"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/ratelimit"
+	"github.com/disarm/disarm/internal/wait"
 )
 
 const (
@@ -143,7 +143,7 @@ func (c *Client) fetchProvider(ctx context.Context, address, namespace string) (
 	}
 	if errclass.Is(err, errclass.Denied, errclass.NotFound) {
 		// Probing still works.
-		p.missing, p.expires = fault.NotAbsence(err, errclass.Invalid), time.Now().Add(denialLifetime)
+		p.missing, p.expires = errtext.NotAbsence(err, errclass.Invalid), time.Now().Add(denialLifetime)
 		return p, nil
 	}
 	if err != nil {
@@ -167,7 +167,7 @@ func (c *Client) awaitProvider(ctx context.Context, id armid.ID) error {
 	if catalog.Of(id).APIVersion != "" {
 		return nil
 	}
-	err := fault.RetryRead(ctx, c.patience(ctx, id), func(ctx context.Context) error { _, err := c.provider(ctx, id); return err })
+	err := wait.RetryRead(ctx, c.patience(ctx, id), func(ctx context.Context) error { _, err := c.provider(ctx, id); return err })
 	if err != nil {
 		c.outages.note(ctx, id, err)
 	}
@@ -184,7 +184,7 @@ type ChildType struct {
 // children out, and declare actions that are no collections.
 func (c *Client) ChildTypes(ctx context.Context, id armid.ID) (types []ChildType, err error) {
 	var p *provider
-	if err := fault.RetryRead(ctx, c.patience(ctx, id), func(ctx context.Context) (err error) { p, err = c.provider(ctx, id); return err }); err != nil {
+	if err := wait.RetryRead(ctx, c.patience(ctx, id), func(ctx context.Context) (err error) { p, err = c.provider(ctx, id); return err }); err != nil {
 		return nil, err
 	}
 	if p.missing != nil {

@@ -16,7 +16,7 @@ import (
 type watch struct {
 	limiter  *ratelimit.Limiter
 	id       armid.ID
-	read     func(context.Context) (*Resource, error)
+	read     func(context.Context) (*Document, error)
 	observer Observer
 	typical  time.Duration
 	began    time.Time
@@ -24,7 +24,7 @@ type watch struct {
 	gone     bool
 }
 
-func newWatch(l *ratelimit.Limiter, id armid.ID, read func(context.Context) (*Resource, error), o Observer) *watch {
+func newWatch(l *ratelimit.Limiter, id armid.ID, read func(context.Context) (*Document, error), o Observer) *watch {
 	return &watch{limiter: l, id: id, read: read, observer: o, typical: catalog.Duration(id), began: time.Now()}
 }
 

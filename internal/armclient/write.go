@@ -14,7 +14,6 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/refs"
@@ -58,7 +57,7 @@ type Deletion struct {
 }
 
 // identify learns which resource is being deleted from a body that has been read after the request.
-func (d *Deletion) identify(r *Resource) {
+func (d *Deletion) identify(r *Document) {
 	if d.Instance == (refs.Instance{}) && d.OnIdentified != nil && r.State().Is(provisioning.Deleting) {
 		d.Instance = refs.InstanceOf(d.ID, r.Body)
 		d.OnIdentified(d.Instance)
@@ -85,7 +84,7 @@ func (c *Client) Delete(ctx context.Context, d Deletion, o Observer) error {
 	if err != nil && !errclass.Is(err, errclass.NotFound) {
 		return err
 	}
-	read := func(ctx context.Context) (*Resource, error) {
+	read := func(ctx context.Context) (*Document, error) {
 		r, err := c.get(ctx, id, version)
 		if err != nil {
 			return nil, err
@@ -125,13 +124,13 @@ func (c *Client) Delete(ctx context.Context, d Deletion, o Observer) error {
 // Edit reads a resource, lets change alter the body, writes it back if change says so, and blocks
 // until the resource has settled. Both requests use the same api-version, and the write is
 // conditional: it fails as a Conflict where the resource has changed or vanished since the read.
-func (c *Client) Edit(ctx context.Context, id armid.ID, change func(*Resource) (bool, error), o Observer) error {
+func (c *Client) Edit(ctx context.Context, id armid.ID, change func(*Document) (bool, error), o Observer) error {
 	r, err := c.get(ctx, id, "")
 	if err != nil {
 		return err
 	}
 	if r.State().Is(provisioning.Deleting) {
-		return fault.WithClass(fmt.Errorf("%s is being deleted", id), errclass.Busy)
+		return errclass.WithClass(fmt.Errorf("%s is being deleted", id), errclass.Busy)
 	}
 	if changed, err := change(r); err != nil || !changed {
 		return err
@@ -176,7 +175,7 @@ func withDefaults(ctx context.Context, opts operation.Options, o Observer) opera
 	return opts
 }
 
-func bodyOf(r *Resource, err error) (any, error) {
+func bodyOf(r *Document, err error) (any, error) {
 	if err != nil {
 		return nil, err
 	}

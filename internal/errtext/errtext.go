@@ -8,6 +8,9 @@
 //		// Send the request again with one of the supported api-versions.
 //	}
 //
+// It also prepares errors for callers: [Redact] and [Brief] make their text safe to log, and [NotAbsence]
+// keeps a 404 about something else from passing for an absent resource.
+//
 // Every function accepts nil, and codes are compared without regard to case.
 package errtext
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/wait"
 	"github.com/disarm/disarm/provisioning"
 )
@@ -233,9 +232,9 @@ func (a *attempt) isAtRest(state provisioning.State) bool {
 	return state.IsTerminal() || state.Is(a.Resting...)
 }
 
-func (a *attempt) classify(err error) errclass.Info { return fault.Classify(err, a.Classify) }
+func (a *attempt) classify(err error) errclass.Info { return wait.Classify(err, a.Classify) }
 
 func (a *attempt) stillThere() error {
 	err := fmt.Errorf("the delete was accepted, but the resource still exists after %v", a.ConfirmGrace)
-	return &Error{Kind: StillThere, Err: fault.WithClass(err, errclass.Failed)}
+	return &Error{Kind: StillThere, Err: errclass.WithClass(err, errclass.Failed)}
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/errtext"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/wait"
 	"github.com/disarm/disarm/provisioning"
 )
@@ -47,7 +46,7 @@ func (a *attempt) finish(ctx context.Context, err error) error {
 	if e.Kind == Unknown {
 		instead = errclass.Transient
 	}
-	e.State, e.Err = a.state, fault.NotAbsence(fault.Redact(e.Err), instead)
+	e.State, e.Err = a.state, errtext.NotAbsence(errtext.Redact(e.Err), instead)
 	return e
 }
 
@@ -164,7 +163,7 @@ func (a *attempt) fetch(ctx context.Context, get func(context.Context) (any, err
 		}
 		if a.state = provisioning.Of(result); a.state.IsFailed() && !a.state.Is(a.Resting...) {
 			err = errors.New("the operation succeeded, but its result did not")
-			return wait.Done(&Error{Kind: Failed, Err: fault.WithClass(err, errclass.Failed)})
+			return wait.Done(&Error{Kind: Failed, Err: errclass.WithClass(err, errclass.Failed)})
 		}
 		return wait.Done(nil)
 	})

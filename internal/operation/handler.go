@@ -13,7 +13,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/tracing"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/model"
 	"github.com/disarm/disarm/provisioning"
 )
@@ -138,7 +138,7 @@ func (h *handler[T]) Poll(ctx context.Context) (*http.Response, error) {
 	h.record(r)
 	l.pollResult = &r
 	if r.phase == unreadable {
-		return nil, fault.NotAbsence(r.err, errclass.Transient)
+		return nil, errtext.NotAbsence(r.err, errclass.Transient)
 	}
 	if r.phase == running {
 		h.route.advance(r.resp.Header)
@@ -174,10 +174,10 @@ func (h *handler[T]) get(ctx context.Context, link string) (*http.Response, erro
 	}
 	req, err := runtime.NewRequest(ctx, http.MethodGet, link)
 	if err != nil {
-		return nil, fault.Redact(err)
+		return nil, errtext.Redact(err)
 	}
 	resp, err := h.pl.Do(req)
-	return resp, fault.Redact(err)
+	return resp, errtext.Redact(err)
 }
 
 func (h *handler[T]) Result(ctx context.Context, out *T) error {
@@ -186,7 +186,7 @@ func (h *handler[T]) Result(ctx context.Context, out *T) error {
 		return errResultSkipped // an error, so that the poller caches no empty result
 	}
 	if h.last.phase == failed {
-		return fault.NotAbsence(h.last.err, errclass.Failed)
+		return errtext.NotAbsence(h.last.err, errclass.Failed)
 	}
 	resp := h.last.resp
 	if final := h.resultURL(); final != "" {
@@ -233,7 +233,7 @@ func (h *handler[T]) resultURL() string {
 // keep an azcore error permanently.
 func hideNotFound(err error) error {
 	if errclass.Is(err, errclass.NotFound) {
-		return fault.WithClass(errors.New(err.Error()), errclass.Busy)
+		return errclass.WithClass(errors.New(err.Error()), errclass.Busy)
 	}
 	return err
 }

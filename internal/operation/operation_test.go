@@ -18,7 +18,6 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -32,7 +31,7 @@ const (
 	succeeded  = `{"status":"Succeeded"}`
 )
 
-var errGone = fault.WithClass(errors.New("404"), errclass.NotFound)
+var errGone = errclass.WithClass(errors.New("404"), errclass.NotFound)
 
 // scene serves one operation, and keeps a log of everything that happens.
 type scene struct {
@@ -112,7 +111,7 @@ func TestTheSleepHookGetsTheCallersBackoffAndCanEndTheAttempt(t *testing.T) {
 }
 
 func TestKinds(t *testing.T) {
-	denied := fault.WithClass(errors.New("403"), errclass.Denied)
+	denied := errclass.WithClass(errors.New("403"), errclass.Denied)
 	for name, c := range map[string]struct {
 		status   string
 		goal     operation.Goal

@@ -11,7 +11,6 @@ import (
 
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/errtext"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/model"
 	"github.com/disarm/disarm/provisioning"
 )
@@ -183,7 +182,7 @@ func (r route) ofError(err error) pollResult {
 
 // ofPollError is the result of a poll that got no usable answer.
 func ofPollError(err error) pollResult {
-	return pollResult{phase: unreadable, err: fault.Redact(err), delay: errclass.Classify(err).RetryAfter}
+	return pollResult{phase: unreadable, err: errtext.Redact(err), delay: errclass.Classify(err).RetryAfter}
 }
 
 // isResult reports whether an error from a Location is the operation's own failure, and not a failure to

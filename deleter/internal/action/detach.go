@@ -9,7 +9,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -30,7 +29,7 @@ func applyDetach(ctx context.Context, w Writer, r blocker.Remedy) error {
 	return err
 }
 
-var errNoDeleteOption = fault.WithClass(errors.New("it has no deleteOption to switch off"), errclass.Invalid)
+var errNoDeleteOption = errclass.WithClass(errors.New("it has no deleteOption to switch off"), errclass.Invalid)
 
 // switchOffDelete changes a resource so that its delete no longer removes the targets.
 func switchOffDelete(ctx context.Context, w Writer, r blocker.Remedy) error {

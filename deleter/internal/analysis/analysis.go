@@ -20,8 +20,8 @@ import (
 	"github.com/disarm/disarm/deleter/internal/keep"
 	"github.com/disarm/disarm/deleter/internal/order"
 	"github.com/disarm/disarm/deleter/internal/relation"
-	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -94,7 +94,7 @@ func (a *Analysis) read(ctx context.Context, graph *target.Set, opts Options) (e
 			return err
 		}
 		if err = a.outage(graph); err != nil && opts.ForPlan {
-			return report.Brief(err)
+			return errtext.Brief(err)
 		}
 		if hops == 0 || err != nil {
 			return nil

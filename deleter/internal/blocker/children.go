@@ -11,6 +11,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 )
 
 // child examines a suspected blocker that is in the target. It is part of the target, so deleting it
@@ -168,7 +169,7 @@ func (f *Finder) checkParentCanGo(ctx context.Context) {
 // noteGap remembers a failed read that may hide a blocker. It ignores nil.
 func (f *Finder) noteGap(id armid.ID, what string, err error) {
 	if err != nil && !errors.Is(err, inventory.ErrNoClient) {
-		f.gaps = append(f.gaps, Blocker{Name: id.String(), Situation: Unverified, Why: what + ": " + report.Brief(err).Error()})
+		f.gaps = append(f.gaps, Blocker{Name: id.String(), Situation: Unverified, Why: what + ": " + errtext.Brief(err).Error()})
 	}
 }
 

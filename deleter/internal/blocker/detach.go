@@ -11,6 +11,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 )
 
 // holding is how one resource refers to the targets.
@@ -103,7 +104,7 @@ func needsUpgrade(holder *inventory.Resource, h holding) (needed, automatic bool
 // new image. It reports whether it did.
 func (f *Finder) addIfBehindModel(holder *inventory.Resource, h holding) (added bool) {
 	if h.children.State == inventory.Failed {
-		f.noteNoRemedy(holder.ID, "uses it, and its instances cannot be listed: "+report.Brief(h.children.Err).Error())
+		f.noteNoRemedy(holder.ID, "uses it, and its instances cannot be listed: "+errtext.Brief(h.children.Err).Error())
 		return true
 	}
 	instances := catalog.InstancesOf(holder.ID)

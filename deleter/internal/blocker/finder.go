@@ -13,6 +13,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -232,7 +233,7 @@ func (f *Finder) readLive(ctx context.Context, id armid.ID) *inventory.Resource 
 		f.note(id, BeingDeleted, whyBeingDeleted)
 	case inventory.Unknown:
 		// It may belong to a service that runs in a subscription of its own, and lets go by itself.
-		why := "is named as its user, and cannot be read: " + report.Brief(reading.Err).Error()
+		why := "is named as its user, and cannot be read: " + errtext.Brief(reading.Err).Error()
 		f.add(Blocker{Name: id.String(), Situation: Lagging, Why: why, Unreadable: true})
 	}
 	return nil

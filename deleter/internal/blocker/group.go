@@ -14,6 +14,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -181,7 +182,7 @@ func (f *Finder) ManagedGroup(ctx context.Context, group armid.ID, beneficiary s
 	case inventory.Absent, inventory.Deleting:
 		return nil
 	case inventory.Unknown:
-		why = "manages the group, and cannot be read: " + report.Brief(reading.Err).Error()
+		why = "manages the group, and cannot be read: " + errtext.Brief(reading.Err).Error()
 	}
 	action := report.Action{Kind: report.Discard, ID: group.String(), For: beneficiary}
 	remedy := Remedy{ID: group, ByOwnDelete: true, Actions: []report.Action{action}}

@@ -9,6 +9,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 )
 
 // Locks is the management locks in and above one scope. It is safe for concurrent use.
@@ -66,7 +67,7 @@ func (f *Finder) locked(ctx context.Context, scopes []armid.ID, deletes bool) {
 	self := f.targets[0]
 	locks, err := f.readLocks(ctx, self, scopes)
 	if err != nil {
-		why := "is locked, and its locks cannot be listed: " + report.Brief(err).Error()
+		why := "is locked, and its locks cannot be listed: " + errtext.Brief(err).Error()
 		for _, scope := range scopes {
 			f.note(scope, Immovable, why)
 		}

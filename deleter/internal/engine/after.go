@@ -13,6 +13,7 @@ import (
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -75,7 +76,7 @@ func (w *worker) settleRemains(ctx context.Context, deleted bool) (left *leftove
 	found, err := w.findRemains(ctx, purges, expected != nil && expected.CanPurge())
 	switch {
 	case err != nil && purges:
-		return cmp.Or(expected, leftover.Unknown(n.ID)), "its remains could not be read: " + report.Brief(err).Error()
+		return cmp.Or(expected, leftover.Unknown(n.ID)), "its remains could not be read: " + errtext.Brief(err).Error()
 	case found == nil:
 		return expected, ""
 	case !purges, !found.CanPurge():

@@ -19,6 +19,7 @@ import (
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/jsonpath"
 )
 
@@ -55,7 +56,7 @@ func (w *worker) takeSteps(ctx context.Context, remedies []blocker.Remedy) (retr
 			err = stopped.result.Err
 		}
 		if err != nil {
-			w.stepErr = fmt.Errorf("could not %s: %w", r.Step.Name, report.Brief(err))
+			w.stepErr = fmt.Errorf("could not %s: %w", r.Step.Name, errtext.Brief(err))
 		} else {
 			w.changedAt = time.Now()
 		}

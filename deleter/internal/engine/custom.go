@@ -10,7 +10,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -18,7 +18,7 @@ import (
 // existsGrace is how long Exists may contradict a delete, before that counts as a failed attempt.
 const existsGrace = 3 * time.Minute
 
-var errStillExists = fault.WithClass(errors.New("its delete succeeded, but Exists still finds it"), errclass.Failed)
+var errStillExists = errclass.WithClass(errors.New("its delete succeeded, but Exists still finds it"), errclass.Failed)
 
 // callDelete is one attempt with the caller's own Delete.
 func (w *worker) callDelete(ctx context.Context) error {
@@ -29,7 +29,7 @@ func (w *worker) callDelete(ctx context.Context) error {
 		w.markAccepted(n)
 		return w.confirmWithExists(ctx)
 	}
-	if fault.Classify(err, w.env.Hooks.Classify).Class != errclass.NotFound {
+	if wait.Classify(err, w.env.Hooks.Classify).Class != errclass.NotFound {
 		return err
 	}
 	return w.checkNotFound(ctx, err)
@@ -40,14 +40,14 @@ func (w *worker) checkNotFound(ctx context.Context, err error) error {
 	// The func may have made several requests, so its NotFound may be about another resource.
 	switch exists, checkErr := w.askExists(ctx); {
 	case checkErr != nil:
-		return fault.WithClass(fmt.Errorf("%w; cannot tell whether that is about this resource: %w", err, checkErr), errclass.Classify(checkErr).Class)
+		return errclass.WithClass(fmt.Errorf("%w; cannot tell whether that is about this resource: %w", err, checkErr), errclass.Classify(checkErr).Class)
 	case exists:
-		return fault.WithClass(fmt.Errorf("%w; yet it exists", err), errclass.Failed)
+		return errclass.WithClass(fmt.Errorf("%w; yet it exists", err), errclass.Failed)
 	}
 	return nil
 }
 
-var errAroundLeftIt = fault.WithClass(errors.New("the caller's Around returned nil, but the resource still exists"), errclass.Failed)
+var errAroundLeftIt = errclass.WithClass(errors.New("the caller's Around returned nil, but the resource still exists"), errclass.Failed)
 
 // withAround wraps an attempt at the built-in delete in the caller's Around.
 func (w *worker) withAround(builtIn attempt) attempt {
@@ -63,7 +63,7 @@ func (w *worker) withAround(builtIn attempt) attempt {
 			return err
 		})
 		switch {
-		case fault.Classify(err, w.env.Hooks.Classify).Class == errclass.NotFound:
+		case wait.Classify(err, w.env.Hooks.Classify).Class == errclass.NotFound:
 			return w.checkNotFound(ctx, err)
 		case err != nil, confirmed:
 			return err
@@ -80,7 +80,7 @@ func (w *worker) askExists(ctx context.Context) (exists bool, err error) {
 	if n.Exists != nil {
 		// An error is never a no, since a NotFound from Exists may be about something else too.
 		err = hook.Recover("Exists", func() (err error) { exists, err = n.Exists(ctx); return err })
-		return exists, fault.NotAbsence(err, errclass.Unknown)
+		return exists, errtext.NotAbsence(err, errclass.Unknown)
 	}
 	if !w.env.Analysis.Reader.CanRead(n.ID) {
 		return false, errors.New("it has no Exists, and cannot be read from ARM")
@@ -104,7 +104,7 @@ func (w *worker) confirmWithExists(ctx context.Context) error {
 func (w *worker) confirmGone(ctx context.Context, stillExists error) error {
 	patience := wait.Patience{Limit: existsGrace}
 	loop := wait.Loop{OnWait: func(last error, d time.Duration) {
-		w.emitWait(report.Event{Reason: report.Brief(last).Error(), Err: report.Brief(last), Wait: d})
+		w.emitWait(report.Event{Reason: errtext.Brief(last).Error(), Err: errtext.Brief(last), Wait: d})
 	}}
 	return loop.Run(ctx, func(ctx context.Context) wait.Verdict {
 		exists, err := w.askExists(ctx)

@@ -9,7 +9,6 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/fault"
 )
 
 // edit is a change to the body of one resource.
@@ -70,7 +69,7 @@ func (e *edit) apply(r *inventory.Resource) (needed bool, err error) {
 }
 
 func (e *edit) notYetInEffect() error {
-	return fault.WithClass(fmt.Errorf("the edit of %s has not taken effect yet", e.id), errclass.Busy)
+	return errclass.WithClass(fmt.Errorf("the edit of %s has not taken effect yet", e.id), errclass.Busy)
 }
 
 // checkEditConflicts returns an error if a resource must not be edited now. It takes the write lock

@@ -11,6 +11,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -82,7 +83,7 @@ func (r *Run) checkCascade(ctx context.Context, d *deletion) (more notes) {
 		case inventory.Deleting:
 			why = "is deleted with it, which has not finished"
 		case inventory.Unknown:
-			why = "was expected to be deleted with it, and could not be read: " + report.Brief(reading.Err).Error()
+			why = "was expected to be deleted with it, and could not be read: " + errtext.Brief(reading.Err).Error()
 		}
 		if d.replaced {
 			why += "; it may now belong to the new resource of the same name"
@@ -121,7 +122,7 @@ func (w *worker) tidy(ctx context.Context) error {
 func (w *worker) removeDangling(ctx context.Context, id armid.ID) (left bool, why string) {
 	switch dangles, err := w.readDangling(ctx, id); {
 	case err != nil:
-		return true, ", and could not be read again: " + report.Brief(err).Error()
+		return true, ", and could not be read again: " + errtext.Brief(err).Error()
 	case !dangles:
 		return false, ""
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/refs"
 )
@@ -132,7 +133,7 @@ func (c deleteCheck) update(ctx context.Context) error {
 		// The check may have done without an answer, but a second delete must not.
 		reading := w.readSelf(ctx)
 		if facts = reading.Facts(); reading.Presence == inventory.Unknown {
-			return stopWith(report.Result{Outcome: report.Failed, Err: fmt.Errorf("its delete succeeded, but it cannot be read: %w", report.Brief(reading.Err))})
+			return stopWith(report.Result{Outcome: report.Failed, Err: fmt.Errorf("its delete succeeded, but it cannot be read: %w", errtext.Brief(reading.Err))})
 		}
 	}
 	if facts != nil {

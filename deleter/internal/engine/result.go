@@ -12,7 +12,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -27,7 +27,7 @@ func (s *stop) Error() string { return string(s.result.Outcome) }
 type deadCredentialError struct{ cause error }
 
 func (e *deadCredentialError) Error() string {
-	return "the credential keeps failing, and ARM may still be deleting the resource: " + fault.Redact(e.cause).Error()
+	return "the credential keeps failing, and ARM may still be deleting the resource: " + errtext.Redact(e.cause).Error()
 }
 func (e *deadCredentialError) Unwrap() error      { return e.cause }
 func (e *deadCredentialError) ErrorClass() string { return string(errclass.Unauthenticated) }
@@ -54,7 +54,7 @@ func (w *worker) failureOf(ctx context.Context, err error) (result report.Result
 	case isStop:
 		result = stopped.result
 	default:
-		result = report.Result{Outcome: report.Failed, Err: fault.NotAbsence(report.Brief(err), errclass.Failed)}
+		result = report.Result{Outcome: report.Failed, Err: errtext.NotAbsence(errtext.Brief(err), errclass.Failed)}
 	}
 	if ctx.Err() == nil || result.Outcome.OK() {
 		return result
@@ -75,7 +75,7 @@ func (w *worker) failureOf(ctx context.Context, err error) (result report.Result
 
 // blockedResult is the result of a write that has blockers. notAllowed is what Allow said no to, if anything.
 func blockedResult(blockers blocker.List, notAllowed report.Action, refusal error) report.Result {
-	result := report.Result{Outcome: report.Blocked, BlockedBy: blockers.Names(), Err: report.Brief(refusal)}
+	result := report.Result{Outcome: report.Blocked, BlockedBy: blockers.Names(), Err: errtext.Brief(refusal)}
 	var reasons []string
 	if notAllowed != (report.Action{}) {
 		for _, b := range blockers {
@@ -121,7 +121,7 @@ func couldNot(kind report.ActionKind, name string, failure report.Result) report
 func blockedByFailure(refusal error, name string, failure report.Result) report.Result {
 	return report.Result{
 		Outcome: report.Blocked, BlockedBy: target.Distinct(slices.Concat([]string{name}, failure.BlockedBy)), Needs: failure.Needs,
-		Err: fmt.Errorf("%w; and %w", report.Brief(refusal), failure.Err),
+		Err: fmt.Errorf("%w; and %w", errtext.Brief(refusal), failure.Err),
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/fault"
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/refs"
@@ -136,7 +135,7 @@ func resultFromParent(child *order.Node, parent report.Result) (result report.Re
 	return report.Result{Outcome: parent.Outcome, KeptFor: parent.KeptFor}, true
 }
 
-var errNoDelete = fault.WithClass(errors.New("it has no DELETE, and is removed only together with its parent"), errclass.Invalid)
+var errNoDelete = errclass.WithClass(errors.New("it has no DELETE, and is removed only together with its parent"), errclass.Invalid)
 
 // delete returns nil once the job's resource is gone.
 func (w *worker) delete(ctx context.Context) error {

@@ -14,7 +14,7 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
@@ -87,13 +87,13 @@ func (w *worker) retry(ctx context.Context, wr write) error {
 		if _, stopped := errors.AsType[*stop](err); err == nil || stopped || ctx.Err() != nil {
 			return err
 		}
-		info := fault.Classify(err, w.env.Hooks.Classify)
+		info := wait.Classify(err, w.env.Hooks.Classify)
 		blockers := l.diagnose(ctx, err, info)
 		if ctx.Err() != nil && l.refusal != nil {
 			break // the earlier diagnosis was not cut short
 		}
 		if w.stepErr != nil && !wr.optional {
-			err = fmt.Errorf("%w; and %s", report.Brief(err), w.stepErr.Error())
+			err = fmt.Errorf("%w; and %s", errtext.Brief(err), w.stepErr.Error())
 		}
 		l.refusal, l.info, l.blockers = err, info, blockers
 		if !slices.Contains(blockers.Actions(), l.notAllowed) {
@@ -152,7 +152,7 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 	case l.refusal != nil && !ranAsOperation(err):
 		return l.giveUp()
 	}
-	err = fmt.Errorf("not done within Timeout, %v: %w", w.env.Config.Timeout, report.Brief(err))
+	err = fmt.Errorf("not done within Timeout, %v: %w", w.env.Config.Timeout, errtext.Brief(err))
 	return stopWith(report.Result{Outcome: report.Failed, Err: err})
 }
 
@@ -242,7 +242,7 @@ func (l *retryLoop) observe(ctx context.Context, event retry.Event) retry.Observ
 func (l *retryLoop) sleep(ctx context.Context) {
 	w, d := l.worker, max(l.state.Delay(time.Since(l.began), l.config), min(l.info.RetryAfter, ratelimit.MaxPause))
 	if w.env.Hooks.HasOnEvent() {
-		err := report.Brief(l.refusal)
+		err := errtext.Brief(l.refusal)
 		w.emitWait(report.Event{Reason: err.Error(), Err: err, Wait: d, BlockedBy: l.blockers.Names()})
 	}
 	l.state = l.state.Spend(d)
@@ -279,7 +279,7 @@ func (l *retryLoop) giveUp() error {
 	if slices.Contains([]errclass.Class{errclass.InUse, errclass.DependencyFailed, errclass.Locked}, l.info.Class) {
 		return l.block()
 	}
-	return stopWith(report.Result{Outcome: report.Failed, Err: report.Brief(l.refusal)})
+	return stopWith(report.Result{Outcome: report.Failed, Err: errtext.Brief(l.refusal)})
 }
 
 func (l *retryLoop) block() error {

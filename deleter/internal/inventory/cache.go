@@ -93,7 +93,7 @@ func (r *Reader) fromListing(ctx context.Context, id armid.ID) *Resource {
 		return nil
 	}
 	peers := shared(ctx, r, &r.cache.peers, armid.ID{}, collection, func(ctx context.Context) map[string]*Resource {
-		items, _ := r.arm.Peers(ratelimit.Shortcut(armclient.Optional(ctx)), id, expected*itemsPerRead) // without it, each is read by itself
+		items, _ := r.arm.Siblings(ratelimit.Shortcut(armclient.Optional(ctx)), id, expected*itemsPerRead) // without it, each is read by itself
 		byKey := make(map[string]*Resource, len(items))
 		for _, item := range items {
 			byKey[item.ID.Key()] = item

@@ -159,6 +159,6 @@ func (r *Reader) listByType(ctx context.Context, ids []armid.ID) []*Resource {
 		}
 	}
 	lists := make([][]*Resource, len(samples))
-	Parallel(len(samples), func(i int) { lists[i], _ = r.arm.Peers(ratelimit.Shortcut(ctx), samples[i], 0) })
+	Parallel(len(samples), func(i int) { lists[i], _ = r.arm.Siblings(ratelimit.Shortcut(ctx), samples[i], 0) })
 	return slices.Concat(lists...)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -112,7 +112,7 @@ func (r *Reader) cascades(ctx context.Context, facts *refs.Facts) Listing {
 		if cascade.FromParent {
 			parent := r.GetLatest(ctx, id.Parent())
 			if parent.Resource == nil {
-				return Listing{Err: fault.NotAbsence(parent.Err, errclass.Invalid)}
+				return Listing{Err: errtext.NotAbsence(parent.Err, errclass.Invalid)}
 			}
 			id, body = parent.Resource.ID, parent.Resource.Body
 		}

@@ -30,7 +30,7 @@ import (
 )
 
 // Resource is a body as it was read.
-type Resource = armclient.Resource
+type Resource = armclient.Document
 
 // Presence says whether a resource exists.
 type Presence uint8
@@ -66,7 +66,7 @@ var ErrNoClient = errors.New("the graph has no client")
 type source interface {
 	Get(ctx context.Context, id armid.ID, version string) (*Resource, error)
 	Contents(ctx context.Context, group armid.ID) ([]*Resource, error)
-	Peers(ctx context.Context, id armid.ID, limit int) ([]*Resource, error)
+	Siblings(ctx context.Context, id armid.ID, limit int) ([]*Resource, error)
 	List(context.Context, armclient.Call) ([]*Resource, error)
 	Fetch(context.Context, armclient.Call) (*Resource, error)
 	Locks(ctx context.Context, scope armid.ID) ([]*Resource, error)

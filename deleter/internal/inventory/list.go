@@ -12,7 +12,7 @@ import (
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -96,7 +96,7 @@ func (r *Reader) Collection(ctx context.Context, parent armid.ID, name string) L
 		if err != nil {
 			return Listing{State: Unsupported}
 		}
-		items, err := askTwice(ctx, func() ([]*Resource, error) { return r.arm.Peers(ctx, member, 0) })
+		items, err := askTwice(ctx, func() ([]*Resource, error) { return r.arm.Siblings(ctx, member, 0) })
 		known, info := catalog.CanBeListed(member), errclass.Classify(err)
 		switch {
 		case err == nil:
@@ -107,7 +107,7 @@ func (r *Reader) Collection(ctx context.Context, parent armid.ID, name string) L
 		case info.Class == errclass.NotFound && slices.Contains([]Presence{Absent, Deleting}, r.Recent(0).Get(ctx, parent).Presence):
 			return Listing{State: Unsupported}
 		}
-		return Listing{Err: fmt.Errorf("listing the %s of %s: %w", name, parent, fault.NotAbsence(err, errclass.Invalid))}
+		return Listing{Err: fmt.Errorf("listing the %s of %s: %w", name, parent, errtext.NotAbsence(err, errclass.Invalid))}
 	})
 }
 

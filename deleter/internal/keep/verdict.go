@@ -11,7 +11,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/report"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -148,13 +148,13 @@ func (e *Evaluation) forCascade(s *state) Verdict {
 }
 
 func blockedBy(n *relation.Node, why string) Verdict {
-	err := fault.WithClass(errors.New(n.Name+" "+why), errclass.InUse)
+	err := errclass.WithClass(errors.New(n.Name+" "+why), errclass.InUse)
 	return Verdict{Outcome: report.Blocked, BlockedBy: []string{n.Name}, Why: why, Err: err}
 }
 
 // cannotTell is the verdict where a read failed. Its error wraps that read's.
 func cannotTell(failed *failedRead) Verdict {
-	name, cause := failed.node.Name, fault.NotAbsence(report.Brief(failed.err), errclass.Invalid)
+	name, cause := failed.node.Name, errtext.NotAbsence(errtext.Brief(failed.err), errclass.Invalid)
 	why := "could not be read, so there is no telling what Keep protects: " + cause.Error()
 	err := fmt.Errorf("cannot tell what Keep protects, since %s could not be read: %w", name, cause)
 	return Verdict{Outcome: report.Blocked, BlockedBy: []string{name}, Why: why, Err: err}

@@ -20,6 +20,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/schedule"
 	"github.com/disarm/disarm/internal/wait"
@@ -105,7 +106,7 @@ func Plan(ctx context.Context, a *analysis.Analysis, purge bool) (*Result, error
 
 func (r *Result) noteUnread(what string, err error) {
 	if err != nil {
-		r.Unread = append(r.Unread, what+": "+report.Brief(err).Error())
+		r.Unread = append(r.Unread, what+": "+errtext.Brief(err).Error())
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 )
 
@@ -106,7 +107,7 @@ func (p *planner) instanceOf(ctx context.Context, name string) (instance analysi
 
 func (s *Step) noteUnread(what string, err error) {
 	if err != nil {
-		s.Unread = append(s.Unread, what+": "+report.Brief(err).Error())
+		s.Unread = append(s.Unread, what+": "+errtext.Brief(err).Error())
 	}
 }
 

@@ -1,4 +1,4 @@
-package report
+package errtext
 
 import (
 	"errors"
@@ -9,7 +9,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
 )
 
 // briefError has a shorter text than its cause.
@@ -35,5 +34,5 @@ func Brief(err error) error {
 		}
 		err = &briefError{text: strings.Replace(err.Error(), answer.Error(), line, 1), cause: err}
 	}
-	return fault.Redact(err)
+	return Redact(err)
 }

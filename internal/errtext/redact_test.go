@@ -1,4 +1,4 @@
-package fault_test
+package errtext_test
 
 import (
 	"errors"
@@ -9,13 +9,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.uber.org/goleak"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/fault"
+	"github.com/disarm/disarm/internal/errtext"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestRedact(t *testing.T) {
 	for text, want := range map[string]string{
@@ -25,14 +22,14 @@ func TestRedact(t *testing.T) {
 		`Why? See https://go.microsoft.com/fwlink/?LinkId=1 today`: `Why? See https://go.microsoft.com/fwlink/?LinkId=1 today`,
 	} {
 		cause := errors.New(text)
-		require.EqualError(t, fault.Redact(cause), want)
-		require.ErrorIs(t, fault.Redact(cause), cause)
+		require.EqualError(t, errtext.Redact(cause), want)
+		require.ErrorIs(t, errtext.Redact(cause), cause)
 	}
-	require.NoError(t, fault.Redact(nil))
-	require.EqualError(t, fault.Redact((*url.Error)(nil)), "the error is a nil *url.Error")
+	require.NoError(t, errtext.Redact(nil))
+	require.EqualError(t, errtext.Redact((*url.Error)(nil)), "the error is a nil *url.Error")
 
 	inner := &url.Error{Op: "Get", URL: "https://h/op?s=SECRET", Err: io.EOF}
-	err := fault.Redact(fmt.Errorf("polling: %w", inner))
+	err := errtext.Redact(fmt.Errorf("polling: %w", inner))
 	var found *url.Error
 	require.ErrorAs(t, err, &found)
 	assert.NotContains(t, fmt.Sprint(err, found), "SECRET")
@@ -42,7 +39,7 @@ func TestRedact(t *testing.T) {
 
 func TestNotAbsenceChangesOnlyNotFound(t *testing.T) {
 	for class, want := range map[errclass.Class]errclass.Class{errclass.NotFound: errclass.Busy, errclass.Denied: errclass.Denied} {
-		assert.Equal(t, want, errclass.Classify(fault.NotAbsence(fault.WithClass(io.EOF, class), errclass.Busy)).Class)
+		assert.Equal(t, want, errclass.Classify(errtext.NotAbsence(errclass.WithClass(io.EOF, class), errclass.Busy)).Class)
 	}
-	assert.NoError(t, fault.NotAbsence(nil, errclass.Busy))
+	assert.NoError(t, errtext.NotAbsence(nil, errclass.Busy))
 }

@@ -1,15 +1,6 @@
-// Package fault prepares the errors that waits return, so that they are safe to act on and to log.
-//
-// For example, a 404 from a polling URL does not mean that the resource is gone, and the URL's query is
-// a signature. This changes the class and removes the query:
-//
-//	return fault.NotAbsence(fault.Redact(err), errclass.Transient)
-//
-// The package also has [RetryRead], the retry policy for reads.
-package fault
+package errtext
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -20,29 +11,11 @@ import (
 	"github.com/disarm/disarm/errclass"
 )
 
-// Classify is [errclass.Classify] for use inside a wait. own is the caller's classifier, and may be nil.
-// A request that timed out counts as Transient, because the wait has its own deadline.
-func Classify(err error, own func(error) errclass.Class) errclass.Info {
-	info := errclass.Classify(err)
-	if info.Class == errclass.Unknown && errors.Is(err, context.DeadlineExceeded) {
-		info.Class = errclass.Transient
-	}
-	if err != nil && own != nil {
-		if class := own(err); class != "" {
-			info.Class = class
-		}
-	}
-	return info
-}
-
-// WithClass returns err with the same text and chain, and the given class.
-func WithClass(err error, class errclass.Class) error { return errclass.WithClass(err, class) }
-
 // NotAbsence replaces the class NotFound with instead, and leaves other errors alone. Use it for a 404
 // that does not prove that the resource is absent, because callers forget a resource on NotFound.
 func NotAbsence(err error, instead errclass.Class) error {
 	if errclass.Is(err, errclass.NotFound) {
-		return WithClass(err, instead)
+		return errclass.WithClass(err, instead)
 	}
 	return err
 }
