@@ -18,7 +18,7 @@ const module = "github.com/disarm/disarm/"
 
 // layers lists the library's packages from the bottom. Each may import only those before it.
 var layers = []string{
-	"internal/armid", "errclass", "internal/errtext", "internal/wait", "internal/model", "provisioning",
+	"internal/armid", "internal/errcode", "errclass", "internal/errtext", "internal/wait", "internal/model", "provisioning",
 	"internal/operation", "lro", "pager",
 	"internal/schedule", "internal/jsonpath", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
 	"deleter/internal/clientof", "deleter/internal/report", "deleter/internal/target", "deleter/internal/hook",
@@ -102,7 +102,7 @@ func TestOnlyTheEngineCanWrite(t *testing.T) {
 
 func TestOnlyTheCatalogNamesAzureTypes(t *testing.T) {
 	// tfstate's table translates Terraform's types. armid knows ARM's own scopes, and pager the address of Resource Graph.
-	exempt := []string{"internal/catalog", "errclass", "internal/errtext", "internal/armid", "pager", "deleter/tfstate"}
+	exempt := []string{"internal/catalog", "internal/errcode", "errclass", "internal/errtext", "internal/armid", "pager", "deleter/tfstate"}
 	for _, file := range sourceFiles(t) {
 		if !slices.Contains(layers, file.dir) || slices.Contains(exempt, file.dir) {
 			continue

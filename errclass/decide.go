@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/disarm/disarm/internal/errcode"
 )
 
 // exchange is what is known of the request and its answer, apart from the body.
@@ -68,16 +70,16 @@ func classifyBody(f bodyError, req request) verdict {
 	cause := classifyCauses(f.causes, req)
 	v := verdict{code: f.code, message: cmp.Or(f.message, cause.message)}
 	switch rule.kind {
-	case specific:
+	case errcode.Specific:
 		v.class, v.known = rule.class, known
-	case stateful:
+	case errcode.Stateful:
 		v.known = known
 		v.class = cmp.Or(firstMatch(stateRules, normalize(f.searchedText())), rule.class)
 		if cause.class == DependencyFailed {
 			v.class = cause.class
 		}
 	default:
-		if rule.class != NotFound && (rule.kind != wrapper || cause.class == "") {
+		if rule.class != NotFound && (rule.kind != errcode.Wrapper || cause.class == "") {
 			v.class = byMessage(f.searchedText())
 		}
 		if v.class == "" && cause.explains(f, rule) {
@@ -86,7 +88,7 @@ func classifyBody(f bodyError, req request) verdict {
 			return cause
 		}
 		if v.class == "" {
-			v.class, v.tentative = rule.class, rule.kind != wrapper || rule.class == Failed
+			v.class, v.tentative = rule.class, rule.kind != errcode.Wrapper || rule.class == Failed
 			if v.tentative && rule.unexplained() {
 				v.class = cmp.Or(byDelete(f.searchedText(), req), v.class)
 			}
@@ -119,7 +121,7 @@ func (v verdict) explains(outer bodyError, rule codeRule) bool {
 		return outer.code == "" && outer.message == ""
 	case v.class == NotFound && rule.class == InUse: // a blocked group still exists, even if one of its resources is gone
 		return false
-	case rule.kind == wrapper, rule.class == "", outer.message == "":
+	case rule.kind == errcode.Wrapper, rule.class == "", outer.message == "":
 		return true
 	}
 	return !v.tentative && v.class != NotFound

@@ -3,6 +3,8 @@ package errclass
 import (
 	"net/http"
 	"strings"
+
+	"github.com/disarm/disarm/internal/errcode"
 )
 
 // A delete has no body that could be wrong, and callers give up on Invalid. So a refused delete is
@@ -50,15 +52,15 @@ func (r request) deletes() bool { return r.method == http.MethodDelete }
 // guess from the code's words, or where every service uses the code.
 func (r request) rule(code string) (rule codeRule, known bool) {
 	if rule, ok := r.serviceRule(code); ok {
-		return rule, rule.kind != vague && !isGeneric(code)
+		return rule, rule.kind != errcode.Vague && !isGeneric(code)
 	}
 	rule = ruleOf(code)
 	rejectsInput := rule.class == Invalid || rule.class == Conflict
 	if r.deletes() && rejectsInput && inUseOrExists.MatchString(splitWords(code)) {
-		return codeRule{vague, InUse}, false
+		return codeRule{errcode.Vague, InUse}, false
 	}
 	_, listed := codes[strings.ToLower(code)]
-	return rule, listed && rule.kind != vague
+	return rule, listed && rule.kind != errcode.Vague
 }
 
 // byDelete classifies a message that refuses a delete, or returns "". The request need not be a DELETE:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errcode"
 )
 
 var (
@@ -62,13 +63,13 @@ func (ex exchange) confirmNotFound(f bodyError, v verdict) Class {
 			return class
 		}
 		return Invalid
-	case codes[strings.ToLower(f.code)].kind == wrapper:
+	case codes[strings.ToLower(f.code)].kind == errcode.Wrapper:
 		return Failed
 	case f.htmlPage, notAboutTarget.MatchString(text):
 		return Invalid
 	case notReadyYet.MatchString(text) && !absent.MatchString(text):
 		return Busy
-	case ex.poll && codes[code] != codeRule{specific, NotFound}:
+	case ex.poll && codes[code] != codeRule{errcode.Specific, NotFound}:
 		return Transient // the operation's record is missing, which says nothing of the resource
 	case ex.namesAnother(v.message), ex.codeNamesAnother(v.code):
 		return Invalid

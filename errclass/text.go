@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/disarm/disarm/internal/errcode"
 )
 
 // printedForm is how one SDK prints an error.
@@ -163,7 +165,7 @@ func parseHashicorpPoll(_, text string) (exchange, bodyError, bool) {
 	}
 	// The code stands under Status where the body had an envelope.
 	code, inner := group(pollStatus, summary), group(pollCode, summary)
-	if inner != "" && ruleOf(code).kind != specific {
+	if inner != "" && ruleOf(code).kind != errcode.Specific {
 		code = inner
 	}
 	message := unquote(group(pollMessage, summary))

@@ -1,6 +1,10 @@
 package catalog
 
-import "time"
+import (
+	"time"
+
+	"github.com/disarm/disarm/internal/errcode"
+)
 
 const deletedService = "{subscription}/providers/Microsoft.ApiManagement/locations/{location}/deletedServices/{name}"
 
@@ -34,7 +38,7 @@ func init() {
 			Name:    "Microsoft.ApiManagement/service/apis",
 			Sources: []Source{listed("policies", settingsCanName...)},
 			Parameters: []Parameter{
-				{Name: "deleteRevisions", Value: "true", Occasion: WithDiscard, Codes: Codes{"ValidationError"}, Destroys: "its other revisions"},
+				{Name: "deleteRevisions", Value: "true", Occasion: WithDiscard, Codes: errcode.APIManagementInUse, Destroys: "its other revisions"},
 			},
 		},
 		Type{Name: "Microsoft.ApiManagement/service/gateways/apis", Traits: ReadByHEAD},
@@ -43,7 +47,7 @@ func init() {
 		Type{
 			Name: "Microsoft.ApiManagement/service/products",
 			Parameters: []Parameter{
-				{Name: "deleteSubscriptions", Value: "true", Occasion: WithDiscard, Codes: Codes{"ValidationError"}, Destroys: "its subscriptions"},
+				{Name: "deleteSubscriptions", Value: "true", Occasion: WithDiscard, Codes: errcode.APIManagementInUse, Destroys: "its subscriptions"},
 			},
 		},
 		Type{Name: "Microsoft.ApiManagement/service/products/apis", Traits: ReadByHEAD},

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/disarm/disarm/internal/errcode"
 	"github.com/disarm/disarm/internal/jsonpath"
 )
 
@@ -101,7 +102,7 @@ func init() {
 		Type{
 			Name: "Microsoft.Compute/restorePointCollections/restorePoints",
 			Steps: []BeforeStep{{
-				Name: "revoke the access signature of its disk", For: "{id}/diskRestorePoints", Codes: Codes{"DiskRestorePointUsedByCustomer"},
+				Name: "revoke the access signature of its disk", For: "{id}/diskRestorePoints", Codes: errcode.RestorePointShared,
 				Request: Request{Method: "POST", Path: "{id}/endGetAccess"},
 			}},
 		},
@@ -141,7 +142,7 @@ func init() {
 			},
 			Hooks: Hooks{Instances: scaleSet{}, BeforeWrite: trimScaleSet},
 			Steps: []BeforeStep{{
-				Name: "cancel its rolling upgrade", For: "{id}/rollingUpgrades/latest", Codes: Codes{"OperationNotAllowed", "Conflict"},
+				Name: "cancel its rolling upgrade", For: "{id}/rollingUpgrades/latest", Codes: errcode.ScaleSetUpgrading,
 				When: Is("properties.runningStatus.code", "RollingForward"), Request: Request{Method: "POST", Path: "{parent}/rollingUpgrades/cancel"},
 			}},
 		},

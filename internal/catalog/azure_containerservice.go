@@ -27,9 +27,7 @@ func init() {
 			Name:    "Microsoft.ContainerService/managedClusters/agentPools",
 			Traits:  Undeclared,
 			Removal: DeletedWithParent,
-			// A pod disruption budget stops the drain, and each further attempt would take as long to fail.
-			Errors: Errors{"PodDrainFailure": Lasting},
-			Hooks:  Hooks{Cascades: scaleSetsOfPool},
+			Hooks:   Hooks{Cascades: scaleSetsOfPool},
 		},
 	)
 }

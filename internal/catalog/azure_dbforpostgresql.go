@@ -12,7 +12,6 @@ func init() {
 		Type{
 			Name:   "Microsoft.DBforPostgreSQL/flexibleServers/backups",
 			Traits: Undeclared,
-			Errors: Errors{"ServerStoppedError": NoCollection},
 		},
 		Type{Name: "Microsoft.DBforPostgreSQL/flexibleServers/configurations", Removal: NoDELETE},
 		Type{Name: "Microsoft.DBforPostgreSQL/serverGroupsv2", Duration: 7 * time.Minute},

@@ -14,8 +14,7 @@ func breakPairing(aliases string) []BeforeStep {
 
 func init() {
 	register(
-		// A cluster cannot be deleted in its first four hours.
-		Type{Name: "Microsoft.EventHub/clusters", Errors: Errors{"ClusterMoratoriumInEffect": Lasting}},
+		Type{Name: "Microsoft.EventHub/clusters"},
 		Type{
 			Name:    "Microsoft.EventHub/namespaces",
 			Steps:   breakPairing("{id}/disasterRecoveryConfigs"),

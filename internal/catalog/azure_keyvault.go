@@ -37,8 +37,7 @@ func init() {
 			},
 		},
 		Type{Name: "Microsoft.KeyVault/vaults/accessPolicies", Removal: NoDELETE},
-		// ARM cannot delete keys and secrets. They go with their vault, or on the data plane.
-		Type{Name: "Microsoft.KeyVault/vaults/keys", Errors: Errors{"MethodNotAllowed": Lasting}},
-		Type{Name: "Microsoft.KeyVault/vaults/secrets", Errors: Errors{"MethodNotAllowed": Lasting}},
+		Type{Name: "Microsoft.KeyVault/vaults/keys"},
+		Type{Name: "Microsoft.KeyVault/vaults/secrets"},
 	)
 }

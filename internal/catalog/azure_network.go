@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errcode"
 )
 
 // networkMemberships are the groups and pools that a NIC can leave, also as part of a scale set.
@@ -18,17 +19,16 @@ var networkMemberships = Paths{
 // while the link is in use. subnets is as [BeforeStep.For].
 func clearUnusedLinks(subnets string) []BeforeStep {
 	const link = "properties.serviceAssociationLinks.name"
-	inUse := Codes{"InUseSubnetCannotBeDeleted"}
 	return []BeforeStep{
 		{
-			Name: "purge an unused App Service link", For: subnets, When: Is(link, "AppServiceLink"), Codes: inUse,
+			Name: "purge an unused App Service link", For: subnets, When: Is(link, "AppServiceLink"), Codes: errcode.SubnetInUse,
 			Request: Request{
 				Method: "POST", Path: "{subscription}/providers/Microsoft.Web/locations/{location}/purgeUnusedVirtualNetworkIntegration",
 				Body: `{"subnetResourceId": "{id}"}`, APIVersion: "2024-04-01",
 			},
 		},
 		{
-			Name: "remove an unused container link", For: subnets, When: Is(link, "acisal"), Codes: inUse,
+			Name: "remove an unused container link", For: subnets, When: Is(link, "acisal"), Codes: errcode.SubnetInUse,
 			Request: Request{Method: "DELETE", Path: "{id}/providers/Microsoft.ContainerInstance/serviceAssociationLinks/default"},
 		},
 	}

@@ -1,13 +1,17 @@
 package catalog
 
-import "time"
+import (
+	"time"
+
+	"github.com/disarm/disarm/internal/errcode"
+)
 
 func init() {
 	register(
 		Type{
 			Name: "Microsoft.Resources/deployments",
 			Steps: []BeforeStep{{
-				Name: "cancel it", When: Is("properties.provisioningState", "Running", "Accepted"), Codes: Codes{"DeploymentActive"},
+				Name: "cancel it", When: Is("properties.provisioningState", "Running", "Accepted"), Codes: errcode.DeploymentActive,
 				Request: Request{Method: "POST", Path: "{id}/cancel"},
 			}},
 			References: []Rule{{Soft, Paths{"**"}}},

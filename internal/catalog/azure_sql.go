@@ -34,10 +34,8 @@ func init() {
 		},
 		Type{Name: "Microsoft.Sql/servers/auditingSettings", Removal: NoDELETE},
 		Type{Name: "Microsoft.Sql/servers/connectionPolicies", Removal: NoDELETE},
-		// The code is that of the master database, which goes only with its server.
 		Type{
 			Name:    "Microsoft.Sql/servers/databases",
-			Errors:  Errors{"40636": Lasting},
 			Sources: []Source{listed("auditingSettings", storageAccounts)},
 		},
 		Type{Name: "Microsoft.Sql/servers/databases/auditingSettings", Removal: NoDELETE},

@@ -1,6 +1,10 @@
 package catalog
 
-import "time"
+import (
+	"time"
+
+	"github.com/disarm/disarm/internal/errcode"
+)
 
 func init() {
 	register(
@@ -49,7 +53,7 @@ func init() {
 				{Name: "$include", Value: "none"},
 				{
 					Name: "$include", Value: "leased-snapshots", Occasion: WithDiscard, Destroys: "its snapshots",
-					Codes: Codes{"ShareHasSnapshots", "DeleteShareWhenSnapshotLeased"},
+					Codes: errcode.ShareHasSnapshots,
 				},
 			},
 		},

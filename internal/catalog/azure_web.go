@@ -62,8 +62,7 @@ func init() {
 			HostLabels: []string{"azurewebsites"},
 		},
 		Type{Name: "Microsoft.Web/sites/basicPublishingCredentialsPolicies", Removal: NoDELETE},
-		// Most of these settings always exist, but a few, such as backup, have a DELETE.
-		Type{Name: "Microsoft.Web/sites/config", Errors: Errors{"MethodNotAllowed": Lasting}},
+		Type{Name: "Microsoft.Web/sites/config"},
 		Type{Name: "Microsoft.Web/sites/networkConfig", GoneWhen: IsNot("properties.subnetResourceId")},
 		Type{
 			Name:       "Microsoft.Web/sites/slots",
@@ -73,7 +72,7 @@ func init() {
 			Steps:      []BeforeStep{leaveNetwork},
 		},
 		Type{Name: "Microsoft.Web/sites/slots/basicPublishingCredentialsPolicies", Removal: NoDELETE},
-		Type{Name: "Microsoft.Web/sites/slots/config", Errors: Errors{"MethodNotAllowed": Lasting}},
+		Type{Name: "Microsoft.Web/sites/slots/config"},
 		Type{Name: "Microsoft.Web/sites/slots/networkConfig", GoneWhen: IsNot("properties.subnetResourceId")},
 		Type{
 			Name:      "Microsoft.Web/staticSites",

@@ -1,10 +1,6 @@
 package catalog
 
-import (
-	"regexp"
-
-	"github.com/disarm/disarm/internal/armid"
-)
+import "regexp"
 
 // This file holds what applies to the types of every service.
 
@@ -120,19 +116,6 @@ func UnlistedUsers() *Source {
 // RoleAssignments lists the role assignments in and above a subscription. They outlive their principal.
 func RoleAssignments() Listing {
 	return Listing{Path: "{subscription}/providers/Microsoft.Authorization/roleAssignments"}
-}
-
-// noCollection holds the codes by which a provider says that a resource's kind or tier has no such children.
-// A subscription that has not registered a provider has none of its extensions either.
-var noCollection = Codes{
-	"FeatureNotSupportedForAccount", "MethodNotAllowedInPricingTier", "MissingSubscriptionRegistration",
-	"ResourceTypeNotSupported", "SkuNotSupported", "SubscriptionNotRegistered",
-}
-
-// MeansNoCollection reports whether the code of a failed listing says that there is nothing to list.
-// member is any id in the collection.
-func MeansNoCollection(member armid.ID, code string) bool {
-	return noCollection.Has(code) || Of(member).Errors.meaningOf(code) == NoCollection
 }
 
 // notACollection matches the names that provider metadata declares as child types, but that are

@@ -3,7 +3,6 @@ package catalog_test
 import (
 	"flag"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"slices"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errcode"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated part of docs/services.md, and testdata/recorded.txt")
@@ -138,8 +138,8 @@ func during(t *catalog.Type) (s sentences) {
 	}
 	s.addIf(t.Removal == catalog.RemoveByParentPUT, "Removes it by writing its parent")
 	s.addIf(t.Removal.Is(catalog.NoDELETE, catalog.PartOfParent), "Sends no DELETE for it")
-	for _, code := range slices.Sorted(maps.Keys(t.Errors)) {
-		s.addIf(t.Errors[code] == catalog.Lasting, "Does not wait out `%s`", code)
+	for _, row := range errcode.Services {
+		s.addIf(row.Effect == errcode.Lasting && strings.EqualFold(row.Type, t.Name), "Does not wait out %s", names(row.Codes, itself))
 	}
 	s.addIf(t.Duration >= time.Minute, "Expects about %s", inWords(t.Duration))
 	return s
@@ -188,4 +188,12 @@ func references(t *catalog.Type) (s sentences) {
 	s.addIf(len(t.Names) > 0, "Matches the names of %s in it", names(t.Names, func(rule catalog.NameRule) string { return rule.Type }))
 	s.addIf(t.Hooks.LinkInTag != nil, "Follows its `hidden-link:` tags")
 	return s
+}
+
+// The page has a line for each entry, so it would leave out a code whose type has none.
+func TestEachTypeWithALastingRefusalHasAnEntry(t *testing.T) {
+	for _, row := range errcode.Services {
+		hasEntry := slices.ContainsFunc(catalog.All(), func(entry *catalog.Type) bool { return strings.EqualFold(entry.Name, row.Type) })
+		assert.True(t, hasEntry || row.Effect != errcode.Lasting, row.Type)
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errcode"
 	"github.com/disarm/disarm/internal/jsonpath"
 )
 
@@ -70,34 +71,16 @@ type Listing struct {
 	OfType string
 }
 
-// Codes is a set of error codes.
-type Codes []string
-
-// Has reports whether code is in the set, in any case.
-func (c Codes) Has(code string) bool {
-	return containsFold(c, code)
-}
-
-// Errors gives the meaning of error codes for one type. Codes match in any case.
-type Errors map[string]ErrorMeaning
-
-// ErrorMeaning is what an error code means for one type.
-type ErrorMeaning uint8
-
-// The meanings of an error code.
-const (
-	Lasting      ErrorMeaning = iota + 1 // a refusal of the delete that does not pass by waiting
-	NoCollection                         // a refusal of the listing, because this parent cannot have such children
-)
-
-func (e Errors) meaningOf(code string) ErrorMeaning {
-	for known, meaning := range e {
-		if strings.EqualFold(known, code) {
-			return meaning
-		}
-	}
-	return 0
-}
+// Codes is a set of error codes. Each set that an entry uses is declared in package errcode.
+type Codes = errcode.Set
 
 // IsLastingRefusal reports whether waiting cannot end a refusal of id's delete that has this code.
-func IsLastingRefusal(id armid.ID, code string) bool { return Of(id).Errors.meaningOf(code) == Lasting }
+func IsLastingRefusal(id armid.ID, code string) bool {
+	return errcode.HasEffect(id.TypeKey(), code, errcode.Lasting)
+}
+
+// MeansNoCollection reports whether the code of a failed listing says that there is nothing to list.
+// member is any id in the collection.
+func MeansNoCollection(member armid.ID, code string) bool {
+	return errcode.HasEffect(member.TypeKey(), code, errcode.NoCollection)
+}

@@ -20,8 +20,6 @@ type Type struct {
 	APIVersion string
 	// RateLimits are the provider's own rate limits.
 	RateLimits []RateLimit
-	// Errors lists the codes that mean more for this type than package errclass can tell from the code alone.
-	Errors Errors
 	// UnsupportedIn describes the parents whose kind or tier has no such children, for a provider that
 	// has no code of its own to say so. Only such a parent's 400 means that there are none.
 	UnsupportedIn []Condition

@@ -1,8 +1,8 @@
 // Package errtext answers the questions about an error's code and wording that only this module asks.
 //
-// Together with package errclass it is the only place that holds ARM's error codes or matches the
-// text of an error. errclass says what an error means for any caller, such as Invalid. This package
-// tells the library's own packages which particular error it is:
+// Together with package errclass it is the only place that matches the text of an error. Both take
+// ARM's codes from package errcode. errclass says what an error means for any caller, such as Invalid.
+// This package tells the library's own packages which particular error it is:
 //
 //	if supported, ok := errtext.WrongVersion(err); ok {
 //		// Send the request again with one of the supported api-versions.
@@ -19,12 +19,12 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/errcode"
 )
 
 var (
@@ -36,9 +36,7 @@ var (
 // the message lists, in the message's order. It is nil where the message lists none.
 func WrongVersion(err error) (supported []string, ok bool) {
 	info := errclass.Classify(err)
-	// ARM has three codes for it. Providers make up their own, such as UnsupportedApiVersion.
-	aboutVersion := isOneOf(info.Code, "NoRegisteredProviderFound", "InvalidResourceType", "ResourceTypeNotSupported") ||
-		strings.Contains(strings.ToLower(info.Code), "apiversion")
+	aboutVersion := errcode.WrongVersion.Has(info.Code) || strings.Contains(strings.ToLower(info.Code), "apiversion")
 	if info.Class != errclass.Invalid || !aboutVersion {
 		return nil, false
 	}
@@ -63,7 +61,7 @@ func SubscriptionThrottle(err error) bool {
 		// The outermost code counts. A provider may pass on ARM's answer to a request of its own.
 		code = answer.ErrorCode
 	}
-	return info.Status == http.StatusTooManyRequests && isOneOf(code, "SubscriptionRequestsThrottled", "TenantRequestsThrottled")
+	return info.Status == http.StatusTooManyRequests && errcode.SubscriptionThrottled.Has(code)
 }
 
 // SaysNotFound reports whether a code says that something is missing. Inside a failed operation
@@ -72,9 +70,7 @@ func SaysNotFound(code string) bool { return strings.HasSuffix(strings.ToLower(c
 
 // DeniesWrite reports whether the code of a 403 can only be about a write. From a polling URL, such
 // a 403 is the operation's result. Any other 403 there means that the caller may not poll.
-func DeniesWrite(code string) bool {
-	return isOneOf(code, "RequestDisallowedByPolicy", "LinkedAuthorizationFailed", "DenyAssignmentAuthorizationFailed")
-}
+func DeniesWrite(code string) bool { return errcode.WriteDenied.Has(code) }
 
 // A client that writes and polls in one call shows only in its error's text how far it came.
 var (
@@ -92,7 +88,3 @@ func WhilePolling(err error) bool { return whilePolling.MatchString(fmt.Sprint(e
 // ReadFailed reports whether azcore says that the failed request was a GET. That may have been a
 // poll, or a read before the write.
 func ReadFailed(err error) bool { return readFailed.MatchString(fmt.Sprint(err)) }
-
-func isOneOf(code string, codes ...string) bool {
-	return slices.ContainsFunc(codes, func(c string) bool { return strings.EqualFold(c, code) })
-}
