@@ -10,8 +10,12 @@ import (
 	"github.com/disarm/disarm/internal/jsonpath"
 )
 
+// This file describes virtual machines, their disks and images, and the services that run work on them.
+
+// forceDeletion skips the orderly shutdown of a machine.
 var forceDeletion = []Parameter{{Name: "forceDeletion", Value: "true", Occasion: WithForce}}
 
+// revokeAccess ends the export or upload of a disk or a snapshot, which blocks its delete.
 var revokeAccess = []BeforeStep{{
 	Name: "revoke its access signature", When: Is("properties.diskState", "ActiveSAS", "ActiveSASFrozen", "ActiveUpload"),
 	Request: Request{Method: "POST", Path: "{id}/endGetAccess"},
@@ -19,6 +23,12 @@ var revokeAccess = []BeforeStep{{
 
 func init() {
 	register(
+		Type{Name: "Microsoft.Automanage", References: []Rule{{Ignored, Paths{"reports/**"}}}},
+
+		Type{Name: "Microsoft.Batch/batchAccounts", Sources: []Source{listed("pools")}},
+
+		Type{Name: "Microsoft.BatchAI/workspaces/clusters", Duration: 5 * time.Minute},
+
 		Type{
 			Name: "Microsoft.Compute",
 			References: []Rule{
@@ -82,9 +92,10 @@ func init() {
 			Removal:       DeleteFirst,
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines"},
 		},
-		Type{Name: "Microsoft.Compute/images", References: []Rule{{Soft, Paths{
-			"properties.sourceVirtualMachine", "properties.storageProfile",
-		}}}},
+		Type{
+			Name:       "Microsoft.Compute/images",
+			References: []Rule{{Soft, Paths{"properties.sourceVirtualMachine", "properties.storageProfile"}}},
+		},
 		Type{
 			Name:       "Microsoft.Compute/locations/operations",
 			RateLimits: []RateLimit{{Verbs: Reads, PerResource: true, Count: 45, Window: 3 * time.Minute}},
@@ -96,9 +107,10 @@ func init() {
 			}}},
 			EnforcedUsers: []string{"Microsoft.Compute"},
 		},
-		Type{Name: "Microsoft.Compute/restorePointCollections", References: []Rule{{Soft, Paths{
-			"properties.restorePoints", "properties.source",
-		}}}},
+		Type{
+			Name:       "Microsoft.Compute/restorePointCollections",
+			References: []Rule{{Soft, Paths{"properties.restorePoints", "properties.source"}}},
+		},
 		Type{
 			Name: "Microsoft.Compute/restorePointCollections/restorePoints",
 			Steps: []BeforeStep{{
@@ -153,6 +165,35 @@ func init() {
 			Parameters: forceDeletion,
 		},
 		Type{Name: "Microsoft.Compute/virtualMachineScaleSets/virtualMachines/networkInterfaces", Removal: PartOfParent},
+
+		Type{
+			Name:          "Microsoft.DesktopVirtualization/hostPools",
+			References:    []Rule{{Back, Paths{"properties.applicationGroupReferences"}}},
+			EnforcedUsers: []string{"Microsoft.DesktopVirtualization/applicationGroups"},
+		},
+		Type{
+			Name:    "Microsoft.DesktopVirtualization/hostPools/sessionHosts",
+			Removal: DeleteFirst,
+			Parameters: []Parameter{
+				{Name: "force", Value: "true", Occasion: WithDiscard, When: IsNot("properties.sessions", "0"), Destroys: "its users' sessions"},
+			},
+		},
+
+		Type{Name: "Microsoft.Maintenance", References: []Rule{{Soft, Paths{"**"}}}},
+
+		Type{
+			Name: "Microsoft.VirtualMachineImages",
+			References: []Rule{
+				{Owns, Paths{"properties.exactStagingResourceGroup"}},
+				{Soft, Paths{"properties.distribute", "runOutputs/**", "properties.source"}},
+			},
+		},
+		Type{
+			Name: "Microsoft.VirtualMachineImages/imageTemplates",
+			Steps: []BeforeStep{
+				{Name: "cancel its build", When: Is("properties.lastRunStatus.runState", "Running"), Request: Request{Method: "POST", Path: "{id}/cancel"}},
+			},
+		},
 	)
 }
 

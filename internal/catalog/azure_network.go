@@ -8,6 +8,9 @@ import (
 	"github.com/disarm/disarm/internal/errcode"
 )
 
+// This file describes virtual networks, their addresses, DNS and firewalls. The other types of
+// Microsoft.Network are in azure_loadbalancing.go and azure_hybrid.go.
+
 // networkMemberships are the groups and pools that a NIC can leave, also as part of a scale set.
 var networkMemberships = Paths{
 	"**.applicationGatewayBackendAddressPools", "**.applicationSecurityGroups",
@@ -34,6 +37,7 @@ func clearUnusedLinks(subnets string) []BeforeStep {
 	}
 }
 
+// rulesets lists the forwarding rulesets. Neither a DNS resolver nor its endpoint names those that use it.
 var rulesets = []Listing{{Path: "{subscription}/providers/Microsoft.Network/dnsForwardingRulesets"}}
 
 func init() {
@@ -44,41 +48,6 @@ func init() {
 				{Verbs: Writes | Deletes, Count: 1000, Window: 5 * time.Minute},
 				{Verbs: Reads, Count: 10_000, Window: 5 * time.Minute},
 			},
-		},
-		Type{
-			Name: "Microsoft.Network/applicationGateways",
-			References: []Rule{{Back, Paths{
-				"properties.backendAddressPools", "properties.backendHttpSettingsCollection.properties.requestRoutingRules",
-				"properties.backendHttpSettingsCollection.properties.urlPathMaps",
-				"properties.backendHttpSettingsCollection.properties.pathRules",
-				"properties.frontendIPConfigurations.properties.httpListeners", "properties.frontendPorts",
-				"properties.httpListeners.properties.requestRoutingRules",
-				"properties.privateLinkConfigurations.properties.frontendIpConfigurations", "properties.probes",
-				"properties.redirectConfigurations.properties.requestRoutingRules", "properties.sslCertificates",
-				"properties.urlPathMaps.properties.requestRoutingRules",
-			}}},
-			Duration:      8 * time.Minute,
-			EnforcedUsers: []string{"Microsoft.Compute/virtualMachineScaleSets"},
-		},
-		Type{Name: "Microsoft.Network/applicationGateways/backendAddressPools", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/backendHttpSettingsCollection", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/frontendIPConfigurations", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/frontendPorts", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/gatewayIPConfigurations", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/httpListeners", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/privateLinkConfigurations", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/probes", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/redirectConfigurations", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/requestRoutingRules", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/rewriteRuleSets", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/sslCertificates", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/applicationGateways/urlPathMaps", Removal: RemoveByParentPUT},
-		Type{
-			Name: "Microsoft.Network/applicationGatewayWebApplicationFirewallPolicies",
-			References: []Rule{{Back, Paths{
-				"properties.applicationGateways", "properties.httpListeners", "properties.pathBasedRules",
-			}}},
-			EnforcedUsers: []string{"Microsoft.Network/applicationGateways"},
 		},
 		Type{
 			Name: "Microsoft.Network/applicationSecurityGroups",
@@ -94,7 +63,6 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.Network/virtualHubs/routingIntent"},
 		},
 		Type{Name: "Microsoft.Network/bastionHosts", Duration: 6 * time.Minute},
-		Type{Name: "Microsoft.Network/connections", Duration: 2 * time.Minute},
 		Type{Name: "Microsoft.Network/customIpPrefixes", EnforcedUsers: []string{"Microsoft.Network/publicIPPrefixes"}},
 		Type{
 			Name:          "Microsoft.Network/ddosProtectionPlans",
@@ -116,10 +84,6 @@ func init() {
 			References: []Rule{{Soft, Paths{"**.targetResource", "**.trafficManagementProfile"}}},
 			Sources:    []Source{listed("CNAME")},
 		},
-		Type{Name: "Microsoft.Network/expressRouteCircuits", References: []Rule{{Ignored, Paths{
-			"**.peerExpressRouteCircuitPeering",
-		}}}},
-		Type{Name: "Microsoft.Network/expressRouteGateways/expressRouteConnections", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:          "Microsoft.Network/firewallPolicies",
 			Traits:        Repairable,
@@ -129,43 +93,8 @@ func init() {
 		},
 		Type{Name: "Microsoft.Network/firewallPolicies/ruleCollectionGroups", Traits: NeedsListing},
 		Type{
-			Name: "Microsoft.Network/frontDoorWebApplicationFirewallPolicies",
-			References: []Rule{{Back, Paths{
-				"properties.frontendEndpointLinks", "properties.routingRuleLinks", "properties.securityPolicyLinks",
-			}}},
-		},
-		Type{Name: "Microsoft.Network/ipGroups", References: []Rule{{Back, Paths{
-			"properties.firewalls", "properties.firewallPolicies",
-		}}}},
-		Type{
-			Name:   "Microsoft.Network/loadBalancers",
-			Traits: Repairable,
-			References: []Rule{{Back, Paths{
-				"**.backendIPConfiguration", "**.backendIPConfigurations", "**.networkInterfaceIPConfiguration",
-				"properties.backendAddressPools.properties.inboundNatRules",
-				"properties.backendAddressPools.properties.loadBalancingRules",
-				"properties.backendAddressPools.properties.outboundRule",
-				"properties.backendAddressPools.properties.outboundRules",
-				"properties.frontendIPConfigurations.properties.inboundNatPools",
-				"properties.frontendIPConfigurations.properties.inboundNatRules",
-				"properties.frontendIPConfigurations.properties.loadBalancingRules",
-				"properties.frontendIPConfigurations.properties.outboundRules", "properties.probes",
-			}}},
-			EnforcedUsers: []string{
-				"Microsoft.Compute/virtualMachineScaleSets", "Microsoft.Network/privateLinkServices",
-			},
-		},
-		Type{Name: "Microsoft.Network/loadBalancers/backendAddressPools", Removal: DeletedWithParent},
-		Type{Name: "Microsoft.Network/loadBalancers/frontendIPConfigurations", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/loadBalancers/inboundNatPools", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/loadBalancers/inboundNatRules", Removal: DeletedWithParent},
-		Type{Name: "Microsoft.Network/loadBalancers/loadBalancingRules", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/loadBalancers/outboundRules", Removal: RemoveByParentPUT},
-		Type{Name: "Microsoft.Network/loadBalancers/probes", Removal: RemoveByParentPUT},
-		Type{
-			Name:          "Microsoft.Network/localNetworkGateways",
-			Users:         []Listing{{Path: "{group}/providers/Microsoft.Network/connections"}},
-			EnforcedUsers: []string{"Microsoft.Network/connections"},
+			Name:       "Microsoft.Network/ipGroups",
+			References: []Rule{{Back, Paths{"properties.firewalls", "properties.firewallPolicies"}}},
 		},
 		Type{
 			Name:       "Microsoft.Network/natGateways",
@@ -196,9 +125,7 @@ func init() {
 		Type{
 			Name:   "Microsoft.Network/networkSecurityGroups",
 			Traits: Repairable,
-			References: []Rule{{BackAndRemoved, Paths{
-				"properties.flowLogs",
-			}}, {Back, Paths{
+			References: []Rule{{BackAndRemoved, Paths{"properties.flowLogs"}}, {Back, Paths{
 				"properties.networkInterfaces", "properties.subnets",
 			}}},
 			EnforcedUsers: []string{
@@ -209,15 +136,15 @@ func init() {
 		},
 		Type{Name: "Microsoft.Network/networkSecurityGroups/defaultSecurityRules", Removal: PartOfParent},
 		Type{Name: "Microsoft.Network/networkSecurityGroups/securityRules", Removal: DeletedWithParent},
-		Type{Name: "Microsoft.Network/networkSecurityPerimeters", References: []Rule{{Ignored, Paths{
-			"linkReferences/**", "links/**",
-		}}}},
+		Type{
+			Name:       "Microsoft.Network/networkSecurityPerimeters",
+			References: []Rule{{Ignored, Paths{"linkReferences/**", "links/**"}}},
+		},
 		Type{Name: "Microsoft.Network/networkSecurityPerimeters/resourceAssociations", Traits: NeedsListing, Removal: DeleteFirst},
 		Type{
 			Name:       "Microsoft.Network/networkWatchers",
 			References: []Rule{{Soft, Paths{"connectionMonitors/**", "flowLogs/**", "packetCaptures/**"}}},
 		},
-		Type{Name: "Microsoft.Network/p2sVpnGateways", Duration: 15 * time.Minute},
 		Type{
 			Name:       "Microsoft.Network/privateDnsZones",
 			Duration:   30 * time.Second,
@@ -280,40 +207,6 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.Network/virtualNetworks"},
 		},
 		Type{
-			Name:       "Microsoft.Network/trafficManagerProfiles",
-			References: []Rule{{Soft, Paths{"**.targetResourceId"}}},
-			Publishes:  Paths{"properties.dnsConfig.fqdn"},
-		},
-		Type{
-			Name: "Microsoft.Network/virtualHubs",
-			References: []Rule{{Back, Paths{
-				"properties.azureFirewall", "properties.expressRouteGateway", "properties.p2SVpnGateway",
-				"properties.securityPartnerProvider", "properties.vpnGateway", "**.associatedConnections",
-				"**.propagatingConnections", "**.associatedInboundConnections", "**.associatedOutboundConnections",
-			}}},
-			EnforcedUsers: []string{
-				"Microsoft.Network/azureFirewalls", "Microsoft.Network/expressRouteGateways",
-				"Microsoft.Network/p2sVpnGateways", "Microsoft.Network/vpnGateways",
-			},
-			BlockingChildren: []Listing{{Path: "{id}/routingIntent"}, {Path: "{id}/bgpConnections"}},
-		},
-		Type{Name: "Microsoft.Network/virtualHubs/bgpConnections", Traits: NeedsListing, Removal: DeleteFirst, Duration: 90 * time.Second},
-		Type{
-			Name:     "Microsoft.Network/virtualHubs/hubVirtualNetworkConnections",
-			Traits:   NeedsListing,
-			Removal:  DeleteFirst,
-			Duration: 2 * time.Minute,
-		},
-		Type{Name: "Microsoft.Network/virtualHubs/ipConfigurations", Traits: NeedsListing, Removal: DeleteFirst, Duration: 6 * time.Minute},
-		Type{Name: "Microsoft.Network/virtualHubs/routingIntent", Traits: NeedsListing, Removal: DeleteFirst},
-		Type{
-			Name:          "Microsoft.Network/virtualNetworkGateways",
-			Users:         []Listing{{Path: "{group}/providers/Microsoft.Network/connections"}},
-			EnforcedUsers: []string{"Microsoft.Network/connections"},
-			Duration:      9 * time.Minute,
-		},
-		Type{Name: "Microsoft.Network/virtualNetworkGateways/ipConfigurations", Removal: RemoveByParentPUT},
-		Type{
 			Name:   "Microsoft.Network/virtualNetworks",
 			Traits: Repairable,
 			Dangling: []Listing{
@@ -366,19 +259,6 @@ func init() {
 			Name:     "Microsoft.Network/virtualNetworks/virtualNetworkPeerings",
 			Removal:  DeletedWithParent,
 			PointsAt: []string{"properties.remoteVirtualNetwork.id"},
-		},
-		Type{
-			Name:          "Microsoft.Network/virtualWans",
-			References:    []Rule{{Back, Paths{"properties.virtualHubs", "properties.vpnSites"}}},
-			EnforcedUsers: []string{"Microsoft.Network/virtualHubs", "Microsoft.Network/vpnSites"},
-		},
-		Type{Name: "Microsoft.Network/vpnGateways", Duration: 13 * time.Minute},
-		Type{Name: "Microsoft.Network/vpnGateways/vpnConnections", Traits: NeedsListing},
-		Type{Name: "Microsoft.Network/vpnServerConfigurations", EnforcedUsers: []string{"Microsoft.Network/p2sVpnGateways"}},
-		Type{
-			Name:          "Microsoft.Network/vpnSites",
-			EnforcedUsers: []string{"Microsoft.Network/vpnGateways"},
-			Users:         []Listing{{Path: "{group}/providers/Microsoft.Network/vpnGateways"}},
 		},
 	)
 }

@@ -6,8 +6,43 @@ import (
 	"github.com/disarm/disarm/internal/errcode"
 )
 
+// This file describes storage accounts and the services for files.
+
 func init() {
 	register(
+		Type{Name: "Microsoft.DataBox/jobs", Duration: 8 * time.Minute},
+
+		Type{
+			Name: "Microsoft.NetApp/netAppAccounts",
+			BlockingChildren: []Listing{
+				{Path: "{id}/capacityPools"},
+				{Path: "{id}/backupPolicies"},
+				{Path: "{id}/backupVaults"},
+				{Path: "{id}/snapshotPolicies"},
+			},
+		},
+		Type{Name: "Microsoft.NetApp/netappaccounts/accountbackups", Duration: 3 * time.Minute},
+		Type{Name: "Microsoft.NetApp/netAppAccounts/backupVaults", BlockingChildren: []Listing{{Path: "{id}/backups"}}},
+		Type{Name: "Microsoft.NetApp/netAppAccounts/backupVaults/backups", Approval: NeedsDiscard},
+		Type{Name: "Microsoft.NetApp/netAppAccounts/capacityPools", Traits: NeedsListing, Removal: DeleteFirst, BlockingChildren: []Listing{{Path: "{id}/volumes"}}},
+		Type{
+			Name:    "Microsoft.NetApp/netAppAccounts/capacityPools/volumes",
+			Traits:  NeedsListing,
+			Removal: DeleteFirst,
+			Steps: []BeforeStep{
+				{
+					Name: "break its replication", When: Is("properties.dataProtection.replication.endpointType", "dst"),
+					Request:  Request{Method: "POST", Path: "{id}/breakReplication", Body: `{"forceBreakReplication": true}`},
+					Approval: NeedsModify, AffectsAt: "properties.dataProtection.replication.remoteVolumeResourceId",
+				},
+				{
+					Name: "delete its replication", When: Is("properties.dataProtection.replication.endpointType", "dst"),
+					Request:  Request{Method: "POST", Path: "{id}/deleteReplication"},
+					Approval: NeedsModify, AffectsAt: "properties.dataProtection.replication.remoteVolumeResourceId",
+				},
+			},
+		},
+
 		Type{
 			Name: "Microsoft.Storage",
 			RateLimits: []RateLimit{
@@ -59,5 +94,20 @@ func init() {
 		},
 		Type{Name: "Microsoft.Storage/storageAccounts/queueServices", Removal: NoDELETE},
 		Type{Name: "Microsoft.Storage/storageAccounts/tableServices", Removal: NoDELETE},
+
+		Type{Name: "Microsoft.StorageCache/amlFilesystems", Duration: 14 * time.Minute},
+		Type{Name: "Microsoft.StorageCache/caches", Duration: 5 * time.Minute},
+		Type{Name: "Microsoft.StorageCache/caches/storagetargets", Duration: 2 * time.Minute},
+
+		Type{Name: "Microsoft.StorageMover", References: []Rule{{Ignored, Paths{"**.jobRuns"}}}},
+
+		Type{
+			Name:             "Microsoft.StorageSync/storageSyncServices",
+			BlockingChildren: []Listing{{Path: "{id}/syncGroups"}, {Path: "{id}/registeredServers"}},
+		},
+		Type{
+			Name:             "Microsoft.StorageSync/storageSyncServices/syncGroups",
+			BlockingChildren: []Listing{{Path: "{id}/cloudEndpoints"}, {Path: "{id}/serverEndpoints"}},
+		},
 	)
 }

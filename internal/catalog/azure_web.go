@@ -1,11 +1,24 @@
 package catalog
 
-import "github.com/disarm/disarm/internal/armid"
+import (
+	"time"
 
-// Without these, deleting an app deletes its metrics, and its plan if that has no other app.
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errcode"
+)
+
+// This file describes App Service, API Management and the other services for web applications.
+
+const deletedService = "{subscription}/providers/Microsoft.ApiManagement/locations/{location}/deletedServices/{name}"
+
+const deletedStore = "{subscription}/providers/Microsoft.AppConfiguration/locations/{location}/deletedConfigurationStores/{name}"
+
+// keepPlan prevents a cascade. Without it, deleting an app deletes its metrics, and also its plan if the
+// plan has no other app.
 var keepPlan = []Parameter{{Name: "deleteEmptyServerFarm", Value: "false"}, {Name: "deleteMetrics", Value: "false"}}
 
-// An app that is deleted while it is joined to a network can leave its link on the subnet for good.
+// leaveNetwork comes first, because an app that is deleted while it is joined to a network can leave
+// its link on the subnet for good.
 var leaveNetwork = BeforeStep{
 	Name: "disconnect it from its network", PreventsDamage: true, When: Is("properties.virtualNetworkSubnetId"),
 	Request: Request{Method: "DELETE", Path: "{id}/networkConfig/virtualNetwork"},
@@ -25,6 +38,7 @@ var settingsCanName = []string{
 	"Microsoft.Sql", "Microsoft.Storage", "Microsoft.Synapse", "Microsoft.Web/sites",
 }
 
+// siteSources returns the places where an app or a slot keeps its settings. typ is the name of its type.
 func siteSources(typ string) []Source {
 	sources := []Source{{Request: Request{Path: "{id}/config/web"}, Single: true, CanName: settingsCanName}}
 	sources = append(sources, listed("hybridConnectionRelays", "Microsoft.Relay"))
@@ -39,6 +53,82 @@ func siteSources(typ string) []Source {
 
 func init() {
 	register(
+		Type{
+			Name: "Microsoft.ApiManagement/service",
+			Remains: &Remains{
+				Days: 2, UntilAt: "properties.scheduledPurgeDate",
+				List:    "{subscription}/providers/Microsoft.ApiManagement/deletedServices",
+				Read:    deletedService,
+				OldIDAt: "properties.serviceId",
+				Purge:   Request{Method: "DELETE", Path: deletedService},
+			},
+			Parameters: []Parameter{{Name: "If-Match", Value: "*", Header: true, ForChildren: true}},
+			Release:    &Release{After: 3 * time.Hour},
+			Duration:   2 * time.Minute,
+			HostLabels: []string{"azure-api"},
+			Publishes:  Paths{"properties.gatewayRegionalUrl", "properties.hostnameConfigurations.hostName"},
+			Sources: []Source{
+				listed("apis"),
+				listed("backends"),
+				listed("loggers"),
+				listed("caches", "Microsoft.Cache"),
+				listed("policies", settingsCanName...),
+				listed("certificates", keyVaults, identities),
+				listed("namedValues", keyVaults, identities),
+			},
+		},
+		Type{
+			Name:    "Microsoft.ApiManagement/service/apis",
+			Sources: []Source{listed("policies", settingsCanName...)},
+			Parameters: []Parameter{
+				{Name: "deleteRevisions", Value: "true", Occasion: WithDiscard, Codes: errcode.APIManagementInUse, Destroys: "its other revisions"},
+			},
+		},
+		Type{Name: "Microsoft.ApiManagement/service/gateways/apis", Traits: ReadByHEAD},
+		Type{Name: "Microsoft.ApiManagement/service/groups/users", Traits: ReadByHEAD},
+		Type{Name: "Microsoft.ApiManagement/service/policies", Removal: NoDELETE},
+		Type{
+			Name: "Microsoft.ApiManagement/service/products",
+			Parameters: []Parameter{
+				{Name: "deleteSubscriptions", Value: "true", Occasion: WithDiscard, Codes: errcode.APIManagementInUse, Destroys: "its subscriptions"},
+			},
+		},
+		Type{Name: "Microsoft.ApiManagement/service/products/apis", Traits: ReadByHEAD},
+		Type{Name: "Microsoft.ApiManagement/service/products/groups", Traits: ReadByHEAD},
+		Type{Name: "Microsoft.ApiManagement/service/templates", Removal: NoDELETE},
+
+		Type{
+			Name: "Microsoft.AppConfiguration/configurationStores",
+			Remains: &Remains{
+				When:      IsNot("sku.name", "free", "developer"),
+				Protected: purgeProtection,
+				Days:      7, DaysAt: "properties.softDeleteRetentionInDays", UntilAt: "properties.scheduledPurgeDate",
+				List:    "{subscription}/providers/Microsoft.AppConfiguration/deletedConfigurationStores",
+				Read:    deletedStore,
+				OldIDAt: "properties.configurationStoreId", LocationAt: "properties.location",
+				Purge: Request{Method: "POST", Path: deletedStore + "/purge"},
+			},
+			HostLabels: []string{"azconfig"},
+		},
+
+		Type{Name: "Microsoft.Logic/workflows", Publishes: Paths{"properties.accessEndpoint"}},
+
+		Type{Name: "Microsoft.Maps/accounts", Publishes: Paths{"properties.uniqueId"}},
+
+		Type{Name: "Microsoft.ServiceLinker", References: []Rule{{Soft, Paths{"**"}}}},
+		Type{
+			Name: "Microsoft.ServiceLinker/linkers",
+			Extension: &Extension{
+				On: []string{
+					"Microsoft.App/containerApps", "Microsoft.AppPlatform/spring/apps/deployments", "Microsoft.ContainerService/managedClusters",
+					"Microsoft.Web/sites", "Microsoft.Web/sites/slots",
+				},
+				Source: &Source{Request: Request{Path: "{id}/providers/Microsoft.ServiceLinker/linkers"}},
+			},
+		},
+
+		Type{Name: "Microsoft.SignalRService/webPubSub", Sources: []Source{listed("hubs", settingsCanName...)}},
+
 		Type{
 			Name:          "Microsoft.Web/certificates",
 			Publishes:     Paths{"properties.thumbprint"},
@@ -82,6 +172,10 @@ func init() {
 		Type{Name: "Microsoft.Web/staticSites/linkedBackends", UnsupportedIn: []Condition{Is("sku.name", "Free")}},
 	)
 }
+
+// SharesHost reports whether id's endpoint is on a host that others use too. Only a key in the endpoint's
+// path is then its own.
+func SharesHost(id armid.ID) bool { return isOfType(id, "Microsoft.Logic/workflows") }
 
 // PartialInListing reports whether the listing of id's type leaves out members that a read of id has.
 func PartialInListing(id armid.ID) bool { return isOfType(id, "Microsoft.Web/sites") }

@@ -1,16 +1,19 @@
-// Package catalog holds everything that the library knows about Azure's resource types, as data.
+// Package catalog holds everything that the library knows about Azure's resource types.
 //
-// Each service has one file, named after its provider, that registers a [Type] for every resource
-// type that needs one. Most types need none: without an entry, every id in a body is a resource that
-// the holder uses, and a plain DELETE removes the resource together with its children.
+// Each family of services has one file, such as azure_storage.go, that registers a [Type] for every
+// resource type that needs one. Most types need none: without an entry, every id in a body is a resource
+// that the holder uses, and a plain DELETE removes the resource together with its children.
 //
-// For example, a private DNS zone refuses its delete while it has network links, and the links are
-// not in the zone's body. One entry says so:
+// An entry is data where several services share the mechanism. For example, a private DNS zone refuses its
+// delete while it has network links, and the links are not in the zone's body. One entry says so:
 //
 //	Type{Name: "Microsoft.Network/privateDnsZones/virtualNetworkLinks", Traits: NeedsListing, Removal: DeleteFirst}
 //
-// The other packages ask questions such as [Has] and [ListedChildren], and never name a type
-// themselves. The catalog does not change after start-up, so it is safe for concurrent use.
+// What only one service needs is a few lines of code in that service's file: one of the entry's [Hooks], or
+// a function such as [IsLock]. A member of a body is always spelled as in the JSON: see [Paths].
+//
+// The other packages ask questions such as [RemovalOf] and [ListedChildren], and never name a type
+// themselves. The catalog does no I/O and does not change after start-up, so it is safe for concurrent use.
 package catalog
 
 import (
@@ -112,7 +115,5 @@ func All() []*Type {
 
 // isOfType reports whether id has one of the named types, or belongs to one of the named providers.
 func isOfType(id armid.ID, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		return strings.EqualFold(id.TypeKey(), name) || strings.EqualFold(id.Namespace(), name)
-	})
+	return containsFold(names, id.TypeKey()) || containsFold(names, id.Namespace())
 }

@@ -1,6 +1,8 @@
 package catalog_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,5 +30,72 @@ func TestActionable(t *testing.T) {
 		"Network/virtualHubs/h/ipConfigurations/own":                                                 "own",
 	} {
 		assert.Equal(t, want, catalog.Actionable(id(t, part)).Name(), part)
+	}
+}
+
+func TestRemovalOf(t *testing.T) {
+	for child, want := range map[string]catalog.Removal{
+		network:                                          catalog.UnknownRemoval,
+		network + "/unknown/u":                           catalog.UnknownRemoval,
+		network + "/subnets/a":                           catalog.DeletedWithParent,
+		"Compute/galleries/g/images/i":                   catalog.DeleteFirst,
+		"Network/loadBalancers/l/probes/p":               catalog.RemoveByParentPUT,
+		"Storage/storageAccounts/s/blobServices/default": catalog.NoDELETE,
+		"Storage/storageAccounts/s/blobServices/default/containers/c":                catalog.UnknownRemoval,
+		"Network/loadBalancers/l/probes/p/nested/n":                                  catalog.PartOfParent,
+		"Network/loadBalancers/l/probes/p/nested/n/deeper/d":                         catalog.PartOfParent,
+		"Network/loadBalancers/l/probes/p/providers/Microsoft.Authorization/locks/l": catalog.UnknownRemoval,
+	} {
+		assert.Equal(t, want, catalog.RemovalOf(id(t, child)), child)
+	}
+}
+
+// RemovalOf would overrule the entry of a type that is nested in a piece of its parent's body.
+func TestEveryRemovalTakesEffect(t *testing.T) {
+	for _, entry := range catalog.All() {
+		if entry.Removal != catalog.UnknownRemoval {
+			provider, typ, _ := strings.Cut(entry.Name, "/")
+			resource, err := armid.Parse("/subscriptions/s/providers/" + provider + "/" + strings.ReplaceAll(typ, "/", "/x/") + "/x")
+			require.NoError(t, err)
+			assert.Equal(t, entry.Removal, catalog.RemovalOf(resource), entry.Name)
+		}
+	}
+}
+
+func TestWhereChildrenAreShown(t *testing.T) {
+	assert.True(t, catalog.BodyHolds(id(t, network), "Subnets"))
+	assert.True(t, catalog.BodyHolds(id(t, "Network/loadBalancers/l"), "probes"))
+	assert.False(t, catalog.BodyHolds(id(t, machine), "extensions"))
+	assert.True(t, catalog.GroupListingHolds(id(t, machine), "extensions"))
+	assert.False(t, catalog.GroupListingHolds(id(t, network), "subnets"))
+	assert.True(t, catalog.CanBeListed(id(t, network+"/subnets/any")))
+	assert.False(t, catalog.CanBeListed(id(t, network+"/unknown/any")))
+	assert.Contains(t, catalog.KnownChildren(id(t, "KeyVault/vaults/v")), "providers/Microsoft.Authorization/roleAssignments")
+}
+
+func TestAParameterForChildrenIsNotSentForTheParent(t *testing.T) {
+	names := func(resource string) (all []string) {
+		for _, p := range catalog.DeleteParameters(id(t, resource)) {
+			all = append(all, p.Name)
+		}
+		return all
+	}
+	assert.Empty(t, names("ApiManagement/service/s"))
+	assert.Equal(t, []string{"If-Match", "deleteRevisions"}, names("ApiManagement/service/s/apis/a"))
+	assert.Empty(t, names(machine+"/extensions/e"), "a machine's own parameter is not for its children")
+}
+
+func TestWhichResourcesHaveDiagnosticSettings(t *testing.T) {
+	for resource, want := range map[string]struct{ read, searched bool }{
+		network:                {true, true},
+		machine:                {true, false},
+		identity:               {false, false},
+		network + "/subnets/a": {false, false},
+	} {
+		read := slices.ContainsFunc(catalog.Sources(id(t, resource)), func(s *catalog.Source) bool {
+			return strings.HasSuffix(s.Request.Path, "/diagnosticSettings")
+		})
+		assert.Equal(t, want.read, read, resource)
+		assert.Equal(t, want.searched, len(catalog.DanglingExtensions(id(t, resource))) > 0, resource)
 	}
 }

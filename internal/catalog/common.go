@@ -1,7 +1,5 @@
 package catalog
 
-import "regexp"
-
 // This file holds what applies to the types of every service.
 
 // The versions of ARM's own APIs, which every cloud serves.
@@ -9,9 +7,6 @@ const (
 	ResourcesAPIVersion = "2021-04-01"
 	LocksAPIVersion     = "2016-09-01"
 )
-
-// LocksPath is appended to a scope to list its management locks.
-const LocksPath = "/providers/Microsoft.Authorization/locks"
 
 var commonReferences = compileRules([]Rule{
 	{Ignored, Paths{"**.tags", "**.partnerNamespace", "**.remoteVolumeResourceId"}},
@@ -92,40 +87,8 @@ var settings = compile(Paths{
 	"**.custom.metadata",
 })
 
-// The providers that sources often name.
-const (
-	keyVaults       = "Microsoft.KeyVault"
-	storageAccounts = "Microsoft.Storage"
-	networks        = "Microsoft.Network/virtualNetworks"
-	identities      = "Microsoft.ManagedIdentity"
-	eventHubs       = "Microsoft.EventHub"
-)
-
 // prose are the members that are written for people. What they mention is no dependency.
 var prose = compile(Paths{"**.description", "**.error", "**.errors", "**.errorMessage", "**.message", "**.statusMessage"})
 
 // grants are the members that name who has access, or who made a change. A grant is no dependency on the identity.
 var grants = compile(Paths{"**.accessPolicies", "**.administrators", "**.objectId", "**.principalId", "**.tenantId", "identity"})
-
-// UnlistedUsers stands for the users that no body lists, as a source that could not be read. It can
-// name the types whose loss hurts such a user most, and that ARM deletes without a refusal.
-func UnlistedUsers() *Source {
-	return &Source{CanName: []string{"Microsoft.KeyVault", "Microsoft.ManagedIdentity", "Microsoft.Storage"}}
-}
-
-// RoleAssignments lists the role assignments in and above a subscription. They outlive their principal.
-func RoleAssignments() Listing {
-	return Listing{Path: "{subscription}/providers/Microsoft.Authorization/roleAssignments"}
-}
-
-// notACollection matches the names that provider metadata declares as child types, but that are
-// actions, operations or read-only views.
-var notACollection = regexp.MustCompile(
-	`^([lL]ist|[gG]et|check|validate|generate|regenerate|reset|assess|install)([A-Z]|$)` +
-		`|^(import|export|queue|schedule)[A-Z]\w*[^s]$` +
-		`|^(?i:import|export|cancel|deactivate|move|ping|purge|query|updatePolicies|eventGridFilters)$` +
-		`|^(?i:usages|skus|metrics|metricDefinitions|logDefinitions|privateLinkResources|providers)$` +
-		`|(?i:operations?(results|statuses)?|proxies)$`)
-
-// IsCollection reports whether a child type that a provider declares may hold resources.
-func IsCollection(name string) bool { return !notACollection.MatchString(name) }

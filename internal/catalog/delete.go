@@ -30,7 +30,7 @@ type Parameter struct {
 	// ForChildren sends it for every child of this top-level type, and not for the type itself.
 	ForChildren bool
 
-	// These are for WithDiscard.
+	// The next fields are for WithDiscard.
 	Codes    Codes  // the refusals that it overcomes; default: any that may be about the resource's state
 	Destroys string // completes "its delete would destroy …"
 }
@@ -45,7 +45,8 @@ const (
 	NeedsDiscard                 // it destroys data that ARM guards against the delete
 )
 
-// BeforeStep is a request that prepares a delete. By default it is sent after ARM has refused one. It never switches off a protection.
+// BeforeStep is a request that prepares a delete, such as stopping a trigger. By default it is sent only after
+// ARM has refused the delete. It never switches off a protection.
 type BeforeStep struct {
 	Name    string // says what it does to the resource, such as "revoke its access signature"
 	Request Request
@@ -68,7 +69,7 @@ type BeforeStep struct {
 type Protection struct {
 	When Condition
 	Why  string // completes a sentence about the resource, such as "is under a legal hold"
-	// OfChildren says that it protects the resource's blocking children, so that an empty one can still go.
+	// OfChildren says that it protects the resource's blocking children, so that a resource without any can still go.
 	OfChildren bool
 }
 
@@ -98,7 +99,7 @@ type Remains struct {
 // Release describes a type that goes on holding what it used after it has been deleted.
 type Release struct {
 	After time.Duration // how long that may last
-	// Lock is the name of the management lock by which it holds on. Default: it holds by a reference.
+	// Lock is the name of a management lock that the service leaves for that time. Default: it leaves a reference.
 	Lock string
 	// NeedsPurge says that the time starts only when its remains have been purged.
 	NeedsPurge bool
@@ -129,32 +130,13 @@ func NeedsBody(id armid.ID) bool {
 	return len(t.Parameters)+len(t.Steps)+len(t.Protections)+len(t.Dangling) > 0
 }
 
-// DanglingExtensions returns the listings of the extensions on id that would outlive it. They can only
-// be listed while id exists.
-func DanglingExtensions(id armid.ID) (listings []Listing) {
-	for _, extension := range extensions {
-		if extension.Extension.Outlives && attachesTo(extension, id) && !isOfType(id, extension.Extension.NotSearchedOn...) {
-			listings = append(listings, Listing{Path: extension.Extension.Source.Request.Path})
-		}
-	}
-	return listings
-}
+const defaultDuration = 8 * time.Second
 
-// BlockingChildren returns the listings of the children that make ARM refuse id's delete, in stages.
-// The children of one stage must be gone before those of the next.
-func BlockingChildren(id armid.ID) (stages [][]Listing) {
-	ordered := make(map[string]bool)
-	for _, listing := range Of(id).BlockingChildren {
-		stages, ordered[armid.Key(listing.Path)] = append(stages, []Listing{listing}), true
+// Duration estimates how long the delete of id takes. The estimate decides what starts first and when
+// to look again, never that something is done.
+func Duration(id armid.ID) time.Duration {
+	if d := Of(id).Duration; d > 0 {
+		return d
 	}
-	var rest []Listing
-	for _, name := range childCollections(id, func(child *Type) bool { return child.Removal == DeleteFirst }) {
-		if path := "{id}/" + name; !ordered[armid.Key(path)] {
-			rest = append(rest, Listing{Path: path})
-		}
-	}
-	if rest != nil {
-		stages = append(stages, rest)
-	}
-	return stages
+	return defaultDuration
 }

@@ -1,16 +1,16 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
 )
 
-// This file holds the references that are not ids in the resource's own body.
+// This file holds the references that are not ids: bare names, host names and GUIDs.
 
-// NameRule says that the values at some paths are bare names of resources of one type. A type that
-// the holder's own top-level resource has as a child is looked for only there, and any other anywhere.
+// NameRule says that the values at some paths are bare names of resources of one type. If that is a
+// child type of the holder's top-level resource, the name means a child of that very resource, as a queue's
+// forwardTo does. Otherwise it means any resource of that type and name.
 type NameRule struct {
 	Paths Paths
 	Type  string
@@ -32,61 +32,29 @@ func NamedAt(id armid.ID, path string) (typeKeys []string) {
 	return typeKeys
 }
 
-// Source is a place outside a resource's body where it keeps references. It is read only for a
-// resource that is kept.
-type Source struct {
-	Request Request
-	Single  bool // it answers with one body, not with a list
-	// CanName lists the types, or providers, that it can refer to. It is read only if the job would
-	// remove such a resource, and if that read fails, those resources are blocked. Default: all types.
-	CanName []string
-
-	// Permission is set for a source that holds secrets, and names what a role needs to read it. Such a
-	// source is never shown to anyone, and a failed read blocks only in the resource's own group.
-	Permission string
+// OwnerOfHost returns the name and the type of the resource that has a host name, going by
+// [Type.HostLabels]. The type is "" if the host is of no known kind.
+func OwnerOfHost(host string) (name, typeKey string) {
+	name, rest, _ := strings.Cut(host, ".")
+	label, _, _ := strings.Cut(strings.TrimPrefix(rest, "privatelink."), ".")
+	return strings.TrimSuffix(name, "-secondary"), hostLabels[label]
 }
 
-// listed returns the source that is a collection under the resource.
-func listed(collection string, canName ...string) Source {
-	return Source{Request: Request{Path: "{id}/" + collection}, CanName: canName}
+// TypeOfKeyword returns the key of the type whose name a connection string gives under a keyword, or "".
+func TypeOfKeyword(keyword string) string { return armid.Key(keywords[armid.Key(keyword)]) }
+
+// IsNamed reports whether others may refer to id by its name alone.
+func IsNamed(id armid.ID) bool { return named[id.TypeKey()] }
+
+// PublishesAt reports whether the hosts and GUIDs at a path in id's body are id's own. certain is false
+// if only the member's name suggests so.
+func PublishesAt(id armid.ID, path string) (publishes, certain bool) {
+	certain = topLevel(id).body.publishes.match(path)
+	return certain || !id.IsChild() && commonPublishes.match(path), certain
 }
 
-// MayName reports whether the source can refer to id.
-func (s *Source) MayName(id armid.ID) bool {
-	return len(s.CanName) == 0 || isOfType(id.Root(), s.CanName...)
-}
-
-// Sources returns the sources for id: those of its type, and the extensions that it may have.
-func Sources(id armid.ID) (sources []*Source) {
-	own := Of(id).Sources
-	for i := range own {
-		sources = append(sources, &own[i])
-	}
-	for _, extension := range extensions {
-		if attachesTo(extension, id) {
-			sources = append(sources, extension.Extension.Source)
-		}
-	}
-	return sources
-}
-
-// Extension describes a type that is attached to other resources, and holds references for them.
-type Extension struct {
-	// On lists the types that it is attached to. "*" is every top-level type but those in Except.
-	On, Except []string
-	Source     *Source
-	// Outlives says that it stays when its resource is deleted, and attaches to the next one with that id.
-	Outlives bool
-	// NotSearchedOn lists types that come in such numbers that they get no request of their own in the
-	// search for leftovers.
-	NotSearchedOn []string
-}
-
-func attachesTo(extension *Type, id armid.ID) bool {
-	return slices.ContainsFunc(extension.Extension.On, func(name string) bool {
-		if name == "*" {
-			return !id.IsGroup() && id.Root().Key() == id.Key() && !isOfType(id, extension.Extension.Except...)
-		}
-		return strings.EqualFold(id.TypeKey(), name)
-	})
+// IgnoresTokensAt reports whether the hosts and GUIDs at a path in id's body are no dependencies.
+func IgnoresTokensAt(id armid.ID, path string) bool {
+	direction, known := ruleFor(id, path)
+	return grants.match(path) || prose.match(path) || known && direction == Ignored
 }

@@ -83,3 +83,15 @@ func ruleFor(holder armid.ID, path string) (direction Direction, known bool) {
 func MayBlock(holder armid.ID, path string) bool {
 	return !nonBlockingUsers.match(path) || RefusesForAllUsers(holder.Root())
 }
+
+// Enforced reports whether ARM is certain to refuse the delete of used while user refers to it.
+func Enforced(user, used armid.ID) bool {
+	if used.IsExtension() {
+		return false
+	}
+	if !used.IsChild() || Has(used, Inline) || RemovalOf(used) == RemoveByParentPUT {
+		used = used.Root()
+	}
+	users := Of(used).EnforcedUsers
+	return isOfType(user.Root(), users...) || isOfType(user, users...)
+}

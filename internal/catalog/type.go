@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"strings"
 	"time"
 
 	"github.com/disarm/disarm/internal/armid"
@@ -95,52 +94,30 @@ type Type struct {
 	body bodyRules // set by register
 }
 
-const defaultDuration = 8 * time.Second
+// Trait is a yes-or-no fact about a type. Combine traits with "|". A fact that holds for only one or two
+// types of one service is a function in that service's file instead, such as [IsLock].
+type Trait uint32
 
-// Duration estimates how long the delete of id takes. The estimate decides what starts first and when
-// to look again, never that something is done.
-func Duration(id armid.ID) time.Duration {
-	if d := Of(id).Duration; d > 0 {
-		return d
-	}
-	return defaultDuration
-}
+// The traits.
+const (
+	// NeedsListing children are not in their parent's body, and hold references or block its delete.
+	NeedsListing Trait = 1 << iota
+	// Inline children are in their parent's body, and people know them by name, as they do subnets.
+	Inline
+	// Undeclared children are missing from their provider's metadata. A plan and Keep list them too.
+	Undeclared
+	// Tracked children are in their group's listing, even where the provider's metadata does not say so.
+	Tracked
+	// NeverInUse types can be deleted while others refer to them, so those references are [Soft].
+	NeverInUse
+	// HoldsKeys types hold other resources' keys or rights, and ARM deletes them without a warning.
+	HoldsKeys
+	// Repairable types can be written back as they read without losing anything, such as a secret that
+	// the read withholds.
+	Repairable
+	// ReadByHEAD types have no GET.
+	ReadByHEAD
+)
 
-// Enforced reports whether ARM is certain to refuse the delete of used while user refers to it.
-func Enforced(user, used armid.ID) bool {
-	if used.IsExtension() {
-		return false
-	}
-	if !used.IsChild() || Has(used, Inline) || RemovalOf(used) == RemoveByParentPUT {
-		used = used.Root()
-	}
-	users := Of(used).EnforcedUsers
-	return isOfType(user.Root(), users...) || isOfType(user, users...)
-}
-
-// OwnerOfHost returns the name and the type of the resource that has a host name, going by
-// [Type.HostLabels]. The type is "" if the host is of no known kind.
-func OwnerOfHost(host string) (name, typeKey string) {
-	name, rest, _ := strings.Cut(host, ".")
-	label, _, _ := strings.Cut(strings.TrimPrefix(rest, "privatelink."), ".")
-	return strings.TrimSuffix(name, "-secondary"), hostLabels[label]
-}
-
-// TypeOfKeyword returns the key of the type whose name a connection string gives under a keyword, or "".
-func TypeOfKeyword(keyword string) string { return armid.Key(keywords[armid.Key(keyword)]) }
-
-// IsNamed reports whether others may refer to id by its name alone.
-func IsNamed(id armid.ID) bool { return named[id.TypeKey()] }
-
-// PublishesAt reports whether the hosts and GUIDs at a path in id's body are id's own. certain is false
-// if only the member's name suggests so.
-func PublishesAt(id armid.ID, path string) (publishes, certain bool) {
-	certain = topLevel(id).body.publishes.match(path)
-	return certain || !id.IsChild() && commonPublishes.match(path), certain
-}
-
-// IgnoresTokensAt reports whether the hosts and GUIDs at a path in id's body are no dependencies.
-func IgnoresTokensAt(id armid.ID, path string) bool {
-	direction, known := ruleFor(id, path)
-	return grants.match(path) || prose.match(path) || known && direction == Ignored
-}
+// Has reports whether id's type, or its provider, has any of the traits.
+func Has(id armid.ID, traits Trait) bool { return (Of(id).Traits|providerOf(id).Traits)&traits != 0 }

@@ -30,7 +30,7 @@ func InstanceOf(id armid.ID, body map[string]any) (i Instance) {
 	return i
 }
 
-// parseTime returns zero for what is no time. App Service leaves out the zone, and means UTC.
+// parseTime returns zero for a text that is not a time. App Service leaves out the zone, and means UTC.
 func parseTime(text string) time.Time {
 	if text == "" {
 		return time.Time{}
@@ -44,7 +44,9 @@ func parseTime(text string) time.Time {
 
 // IsComparable reports whether two bodies say enough to tell if they belong to the same resource.
 func (i Instance) IsComparable(other Instance) bool {
-	return i.GUID != "" && other.GUID != "" || i.CreatedAt != "" && i.CreatedAt == other.CreatedAt
+	bothHaveGUIDs := i.GUID != "" && other.GUID != ""
+	sameTimeMember := i.CreatedAt != "" && i.CreatedAt == other.CreatedAt
+	return bothHaveGUIDs || sameTimeMember
 }
 
 // Differs reports whether two bodies of one id are known to belong to different resources.

@@ -48,9 +48,9 @@ type Facts struct {
 	ID       armid.ID
 	Refs     []Ref
 	Children []armid.ID // the children that are in the body, at any depth
-	Tagged   []armid.ID // those of them that are tracked
-	Mentions []Mention  // the tokens by which it may refer to others
-	Tokens   []string   // those by which others may refer to it, besides [TokensOfID]
+	Tagged   []armid.ID // the children in the body that have a location or tags
+	Mentions []Mention  // the names, hosts and GUIDs by which it may refer to others
+	Tokens   []string   // the hosts and GUIDs by which others may refer to it, besides [TokensOfID]
 	Tags     map[string]string
 	Tracked  bool // it has a location, and so tags of its own
 
@@ -152,7 +152,8 @@ func Children(parent armid.ID, body map[string]any) map[string]map[string]any {
 func parse(s string) (armid.ID, bool) {
 	rest := strings.TrimPrefix(s, "/")
 	first, _, nested := strings.Cut(rest, "/")
-	if !nested || !strings.EqualFold(first, "subscriptions") && !strings.EqualFold(first, "providers") {
+	startsLikeID := strings.EqualFold(first, "subscriptions") || strings.EqualFold(first, "providers")
+	if !nested || !startsLikeID {
 		return armid.ID{}, false
 	}
 	id, err := armid.Parse(armid.Unpipe("/" + strings.TrimSuffix(rest, "/")))

@@ -2,6 +2,7 @@ package refs_test
 
 import (
 	"encoding/json"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -36,6 +37,15 @@ func decode(t *testing.T, text string) (body map[string]any) {
 	t.Helper()
 	require.NoError(t, json.Unmarshal([]byte(strings.NewReplacer("NET", network, "CPU", compute).Replace(text)), &body))
 	return body
+}
+
+// The deleter's pure packages import this one and the catalog. Importing errclass here would bring in net/http.
+func TestNoImportLeadsToHTTP(t *testing.T) {
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-deps", ".").Output()
+	require.NoError(t, err)
+	imports := strings.Fields(string(out))
+	assert.Contains(t, imports, "github.com/disarm/disarm/internal/catalog")
+	assert.NotContains(t, imports, "net/http")
 }
 
 func TestRecordedDirections(t *testing.T) {

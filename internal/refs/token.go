@@ -53,7 +53,8 @@ func (f *Facts) noteText(s, path, spelled string) {
 		word = strings.Trim(word, ".-")
 		isHost := looksLikeHost(word)
 		isSharedHost := isHost && certain && catalog.SharesHost(f.ID)
-		if isSharedHost || !isHost && !looksLikeKey(word) {
+		isToken := isHost || looksLikeKey(word)
+		if !isToken || isSharedHost {
 			continue
 		}
 		// The catalog knows whose host this is, whatever the cloud and even if that resource cannot be read.
@@ -62,18 +63,22 @@ func (f *Facts) noteText(s, path, spelled string) {
 			f.Mentions = append(f.Mentions, Mention{Token: nameToken(typeKey, name, f.ID), Path: spelled})
 		}
 		hasOwnName := isHost && isNamedAfter(word, f.ID)
-		likelyOwn := certain || publishes && hasOwnName
-		if likelyOwn || typeKey == "" && (publishes || hasOwnName) {
+		looksOwn := publishes || hasOwnName
+		if typeKey != "" {
+			looksOwn = publishes && hasOwnName // a known kind of host is usually another resource's
+		}
+		if certain || looksOwn {
 			f.Tokens = append(f.Tokens, word)
 		}
-		// A bot and its app often share a name, so even an endpoint with the own name may be another's.
+		// A bot and its app often share a name, so even a host with this resource's name may belong to another.
 		if !certain {
 			f.Mentions = append(f.Mentions, Mention{Token: word, Path: spelled})
 		}
 	}
 }
 
-// idInText matches the id of a top-level resource. Where the id of a child ends, a text does not show.
+// idInText matches the id of a top-level resource. It leaves out a child's part, because a text does not
+// show where that ends.
 var idInText = regexp.MustCompile(`(?i)/subscriptions/[\w-]+/resourceGroups/[\pL\w.()-]+/providers/[\w.]+/\w+/[\w.-]*\w`)
 
 // noteIDsInText adds the ids in a longer text, such as a URL, a query or embedded JSON.
@@ -105,7 +110,7 @@ func isSeparator(r rune) bool {
 	return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '.' && r != '-'
 }
 
-// looksLikeHost wants three labels, which leaves out file names, and a last one that is no number,
+// looksLikeHost requires three labels, which leaves out file names, and a last one that is no number,
 // which leaves out addresses and versions.
 func looksLikeHost(word string) bool {
 	return strings.Count(word, ".") >= 2 && word[len(word)-1] >= 'a'

@@ -1,9 +1,0 @@
-package catalog
-
-import "time"
-
-func init() {
-	register(
-		Type{Name: "Microsoft.AAD/domainServices", Duration: 9 * time.Minute},
-	)
-}

@@ -1,9 +1,0 @@
-package catalog
-
-import "time"
-
-func init() {
-	register(
-		Type{Name: "Microsoft.AzureStackHCI/clusters", Duration: 2 * time.Minute},
-	)
-}

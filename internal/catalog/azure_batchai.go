@@ -1,9 +1,0 @@
-package catalog
-
-import "time"
-
-func init() {
-	register(
-		Type{Name: "Microsoft.BatchAI/workspaces/clusters", Duration: 5 * time.Minute},
-	)
-}

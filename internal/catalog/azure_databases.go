@@ -1,0 +1,142 @@
+package catalog
+
+import "time"
+
+// This file describes databases and caches.
+
+// A Cosmos DB account has the databases of one API only.
+const cosmosCapability = "properties.capabilities.name"
+
+var cosmosWithoutSQL = []Condition{Is("kind", "MongoDB"), Is(cosmosCapability, "EnableCassandra", "EnableGremlin", "EnableTable")}
+
+func cosmosWithout(capability string) []Condition {
+	return []Condition{IsNot(cosmosCapability, capability)}
+}
+
+func init() {
+	register(
+		Type{Name: "Microsoft.Cache", References: []Rule{{Ignored, Paths{"properties.linkedServers", "**.linkedDatabases"}}}},
+		Type{
+			Name:     "Microsoft.Cache/redis",
+			Duration: 4 * time.Minute,
+			Steps: []BeforeStep{{
+				Name: "end its geo-replication", For: "{id}/linkedServers", When: Is("properties.linkedRedisCacheId"),
+				Request: Request{Method: "DELETE", Path: "{id}"}, Approval: NeedsModify, AffectsAt: "properties.linkedRedisCacheId",
+			}},
+			HostLabels: []string{"redis"},
+		},
+		Type{Name: "Microsoft.Cache/redis/accessPolicyAssignments", Duration: 90 * time.Second},
+		Type{
+			Name:          "Microsoft.Cache/redis/linkedServers",
+			Traits:        NeedsListing,
+			UnsupportedIn: []Condition{Is("properties.sku.name", "Basic", "Standard")},
+			Duration:      90 * time.Second,
+		},
+		Type{Name: "Microsoft.Cache/redisEnterprise", Duration: 7 * time.Minute},
+		Type{Name: "Microsoft.Cache/redisEnterprise/databases", Removal: DeleteFirst},
+
+		Type{
+			Name:       "Microsoft.DataMigration/services",
+			References: []Rule{{Owns, Paths{"properties.virtualNicId"}}},
+			Duration:   2 * time.Minute,
+		},
+
+		// No source says how long its link stays on the subnet, so the time is an estimate.
+		Type{Name: "Microsoft.DBforMySQL/flexibleServers", Release: &Release{After: 30 * time.Minute}, HostLabels: []string{"mysql"}},
+		Type{Name: "Microsoft.DBforMySQL/flexibleServers/configurations", Removal: NoDELETE},
+
+		Type{
+			Name:       "Microsoft.DBforPostgreSQL/flexibleServers",
+			Users:      []Listing{{Path: "{id}/replicas"}},
+			HostLabels: []string{"postgres"},
+		},
+		Type{
+			Name:   "Microsoft.DBforPostgreSQL/flexibleServers/backups",
+			Traits: Undeclared,
+		},
+		Type{Name: "Microsoft.DBforPostgreSQL/flexibleServers/configurations", Removal: NoDELETE},
+		Type{Name: "Microsoft.DBforPostgreSQL/serverGroupsv2", Duration: 7 * time.Minute},
+
+		Type{Name: "Microsoft.DocumentDB/cassandraClusters", Duration: 6 * time.Minute},
+		Type{Name: "Microsoft.DocumentDB/cassandraClusters/dataCenters", Traits: NeedsListing},
+		Type{
+			Name:       "Microsoft.DocumentDB/databaseAccounts",
+			Duration:   10 * time.Minute,
+			HostLabels: []string{"cassandra", "documents", "gremlin", "mongo"},
+			Publishes:  Paths{"properties.readLocations.documentEndpoint", "properties.writeLocations.documentEndpoint"},
+		},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces", Traits: Undeclared, UnsupportedIn: cosmosWithout("EnableCassandra")},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces/tables/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/cassandraKeyspaces/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/gremlinDatabases", Traits: Undeclared, UnsupportedIn: cosmosWithout("EnableGremlin")},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/gremlinDatabases/graphs/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/gremlinDatabases/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/mongodbDatabases", Traits: Undeclared, UnsupportedIn: []Condition{IsNot("kind", "MongoDB")}},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/mongodbDatabases/collections/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/mongodbDatabases/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/services", Duration: 90 * time.Second},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/sqlDatabases", Traits: Undeclared, UnsupportedIn: cosmosWithoutSQL},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/sqlDatabases/containers/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/sqlDatabases/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/tables", Traits: Undeclared, UnsupportedIn: cosmosWithout("EnableTable")},
+		Type{Name: "Microsoft.DocumentDB/databaseAccounts/tables/throughputSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.DocumentDB/mongoClusters", Duration: 9 * time.Minute},
+
+		Type{
+			Name: "Microsoft.Sql",
+			References: []Rule{{Ignored, Paths{
+				"failoverGroups/**", "instanceFailoverGroups/**", "managedDatabaseMoveOperationResults/**",
+			}}},
+		},
+		// The virtual cluster of the last instance holds the subnet for about 90 minutes.
+		Type{
+			Name:       "Microsoft.Sql/managedInstances",
+			References: []Rule{{Owns, Paths{"properties.virtualClusterId"}}},
+			Duration:   4 * time.Minute,
+			Release:    &Release{After: 2 * time.Hour},
+			Sources:    []Source{listed("encryptionProtector", keyVaults), listed("keys", keyVaults)},
+		},
+		Type{Name: "Microsoft.Sql/managedInstances/encryptionProtector", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/managedInstances/securityAlertPolicies", Removal: NoDELETE},
+		Type{
+			Name:       "Microsoft.Sql/servers",
+			HostLabels: []string{"database"},
+			Sources: []Source{
+				listed("auditingSettings", storageAccounts),
+				listed("devOpsAuditingSettings", storageAccounts),
+				listed("securityAlertPolicies", storageAccounts),
+				listed("vulnerabilityAssessments", storageAccounts),
+				listed("encryptionProtector", keyVaults),
+				listed("keys", keyVaults),
+			},
+		},
+		Type{Name: "Microsoft.Sql/servers/auditingSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/connectionPolicies", Removal: NoDELETE},
+		Type{
+			Name:    "Microsoft.Sql/servers/databases",
+			Sources: []Source{listed("auditingSettings", storageAccounts)},
+		},
+		Type{Name: "Microsoft.Sql/servers/databases/auditingSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/databases/backupLongTermRetentionPolicies", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/databases/backupShortTermRetentionPolicies", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/databases/dataMaskingPolicies", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/databases/extendedAuditingSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/databases/geoBackupPolicies", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/databases/securityAlertPolicies", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/databases/transparentDataEncryption", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/devOpsAuditingSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/dnsAliases", Duration: 75 * time.Second},
+		Type{
+			Name:          "Microsoft.Sql/servers/elasticPools",
+			Users:         []Listing{{Path: "{id}/databases"}},
+			EnforcedUsers: []string{"Microsoft.Sql/servers/databases"},
+		},
+		Type{Name: "Microsoft.Sql/servers/encryptionProtector", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/extendedAuditingSettings", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/securityAlertPolicies", Removal: NoDELETE},
+		Type{Name: "Microsoft.Sql/servers/virtualNetworkRules", Traits: NeedsListing},
+		Type{Name: "Microsoft.Sql/virtualClusters", References: []Rule{{Back, Paths{"properties.childResources"}}}},
+
+		Type{Name: "Microsoft.SqlVirtualMachine/sqlVirtualMachines", Duration: 75 * time.Second},
+	)
+}

@@ -1,9 +1,0 @@
-package catalog
-
-import "time"
-
-func init() {
-	register(
-		Type{Name: "Microsoft.DataBox/jobs", Duration: 8 * time.Minute},
-	)
-}

@@ -1,9 +1,0 @@
-package catalog
-
-import "time"
-
-func init() {
-	register(
-		Type{Name: "Microsoft.DevOpsInfrastructure/pools", Duration: 90 * time.Second},
-	)
-}

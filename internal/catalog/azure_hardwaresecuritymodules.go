@@ -1,9 +1,0 @@
-package catalog
-
-import "time"
-
-func init() {
-	register(
-		Type{Name: "Microsoft.HardwareSecurityModules/dedicatedHSMs", Duration: 5 * time.Minute},
-	)
-}

@@ -1,0 +1,118 @@
+package catalog
+
+import (
+	"strings"
+	"time"
+
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errcode"
+	"github.com/disarm/disarm/internal/jsonpath"
+)
+
+// This file describes ARM's own types, and the services that deploy or govern other resources.
+
+func init() {
+	register(
+		Type{Name: "Microsoft.Authorization/locks", APIVersion: LocksAPIVersion},
+		Type{
+			Name: "Microsoft.Authorization/policyDefinitions",
+			Users: []Listing{
+				{Path: "{subscription}/providers/Microsoft.Authorization/policyAssignments"},
+				{Path: "{subscription}/providers/Microsoft.Authorization/policySetDefinitions"},
+			},
+			EnforcedUsers: []string{"Microsoft.Authorization/policyAssignments", "Microsoft.Authorization/policySetDefinitions"},
+		},
+		Type{
+			Name:  "Microsoft.Authorization/policySetDefinitions",
+			Users: []Listing{{Path: "{subscription}/providers/Microsoft.Authorization/policyAssignments"}},
+		},
+		Type{Name: "Microsoft.Authorization/roleAssignments", PointsAt: []string{"properties.principalId"}},
+		Type{
+			Name:          "Microsoft.Authorization/roleDefinitions",
+			Users:         []Listing{RoleAssignments()},
+			ConfirmReads:  3,
+			EnforcedUsers: []string{"Microsoft.Authorization/roleAssignments"},
+		},
+
+		// The link to a workspace is a child of that workspace, and the account's body does not show it.
+		Type{
+			Name:          "Microsoft.Automation/automationAccounts",
+			Users:         []Listing{{For: "{subscription}/providers/Microsoft.OperationalInsights/workspaces", Path: "{id}/linkedServices"}},
+			EnforcedUsers: []string{"Microsoft.OperationalInsights/workspaces/linkedServices"},
+		},
+
+		Type{Name: "Microsoft.DevCenter/devCenters", Duration: 3 * time.Minute},
+		Type{Name: "Microsoft.DevCenter/devCenters/attachednetworks", Traits: NeedsListing},
+		Type{Name: "Microsoft.DevCenter/devCenters/catalogs", Duration: 2 * time.Minute},
+		Type{Name: "Microsoft.DevCenter/devCenters/galleries", Traits: NeedsListing},
+		Type{Name: "Microsoft.DevCenter/networkConnections", Duration: 90 * time.Second},
+		Type{Name: "Microsoft.DevCenter/projects", Duration: 90 * time.Second},
+		Type{Name: "Microsoft.DevCenter/projects/catalogs", Duration: 2 * time.Minute},
+		Type{Name: "Microsoft.DevCenter/projects/pools", Duration: 3 * time.Minute},
+		Type{Name: "Microsoft.DevCenter/projects/pools/schedules", Duration: 4 * time.Minute},
+
+		Type{Name: "Microsoft.DevOpsInfrastructure/pools", Duration: 90 * time.Second},
+
+		Type{
+			Name: "Microsoft.PolicyInsights/remediations",
+			Steps: []BeforeStep{
+				{Name: "cancel it", When: Is("properties.provisioningState", "Evaluating", "Accepted"), Request: Request{Method: "POST", Path: "{id}/cancel"}},
+			},
+		},
+
+		Type{
+			Name: "Microsoft.Resources/deployments",
+			Steps: []BeforeStep{{
+				Name: "cancel it", When: Is("properties.provisioningState", "Running", "Accepted"), Codes: errcode.DeploymentActive,
+				Request: Request{Method: "POST", Path: "{id}/cancel"},
+			}},
+			References: []Rule{{Soft, Paths{"**"}}},
+		},
+		// A stack's delete could remove all that it manages, wherever that lies.
+		Type{
+			Name: "Microsoft.Resources/deploymentStacks",
+			Parameters: []Parameter{
+				{Name: "unmanageAction.Resources", Value: "detach"},
+				{Name: "unmanageAction.ResourceGroups", Value: "detach"},
+				{Name: "unmanageAction.ManagementGroups", Value: "detach"},
+			},
+			Duration:   3 * time.Minute,
+			References: []Rule{{Soft, Paths{"**"}}},
+		},
+		Type{
+			Name:       "Microsoft.Resources/resourceGroups",
+			Duration:   15 * time.Second,
+			APIVersion: ResourcesAPIVersion,
+			Parameters: []Parameter{{
+				Name: "forceDeletionTypes", Value: "Microsoft.Compute/virtualMachines,Microsoft.Compute/virtualMachineScaleSets", Occasion: WithForce,
+			}},
+		},
+
+		Type{Name: "Microsoft.Solutions/applications", Duration: 2 * time.Minute},
+
+		Type{
+			Name: "Microsoft.Workloads",
+			References: []Rule{{Owns, Paths{
+				"properties.msiArmId", "properties.storageAccountArmId", "**.loadBalancerDetails", "**.vmDetails",
+			}}},
+		},
+	)
+}
+
+// IsLock reports whether id is a management lock.
+func IsLock(id armid.ID) bool { return isOfType(id, "Microsoft.Authorization/locks") }
+
+// LockLevel returns the level in a lock's body, as ARM spells it, and whether that level forbids edits.
+// Every level forbids deletes.
+func LockLevel(lock map[string]any) (level string, forbidsEdits bool) {
+	level = jsonpath.Text(lock, "properties.level")
+	return level, strings.EqualFold(level, "ReadOnly")
+}
+
+// LocksPath is appended to a scope to list its management locks.
+const LocksPath = "/providers/Microsoft.Authorization/locks"
+
+// RoleAssignments lists the role assignments in and above a subscription. They outlive their principal.
+func RoleAssignments() Listing {
+	return Listing{Path: "{subscription}/providers/Microsoft.Authorization/roleAssignments"}
+}

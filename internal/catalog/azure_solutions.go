@@ -1,9 +1,0 @@
-package catalog
-
-import "time"
-
-func init() {
-	register(
-		Type{Name: "Microsoft.Solutions/applications", Duration: 2 * time.Minute},
-	)
-}

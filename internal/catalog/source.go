@@ -1,0 +1,96 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/disarm/disarm/internal/armid"
+)
+
+// This file holds the places outside a resource's body where the resource keeps references.
+
+// Source is a place outside a resource's body where it keeps references. It is read only for a
+// resource that is kept.
+type Source struct {
+	Request Request
+	Single  bool // it answers with one body, not with a list
+	// CanName lists the types, or providers, that it can refer to. The source is read only if the run
+	// would remove such a resource. If the read fails, those resources are blocked. Default: all types.
+	CanName []string
+
+	// Permission is set for a source that holds secrets, and names what a role needs to read it. Such a
+	// source is never shown to anyone, and a failed read blocks only in the resource's own group.
+	Permission string
+}
+
+// listed returns the source that is a collection under the resource.
+func listed(collection string, canName ...string) Source {
+	return Source{Request: Request{Path: "{id}/" + collection}, CanName: canName}
+}
+
+// MayName reports whether the source can refer to id.
+func (s *Source) MayName(id armid.ID) bool {
+	return len(s.CanName) == 0 || isOfType(id.Root(), s.CanName...)
+}
+
+// Sources returns the sources for id: those of its type, and the extensions that it may have.
+func Sources(id armid.ID) (sources []*Source) {
+	own := Of(id).Sources
+	for i := range own {
+		sources = append(sources, &own[i])
+	}
+	for _, extension := range extensions {
+		if attachesTo(extension, id) {
+			sources = append(sources, extension.Extension.Source)
+		}
+	}
+	return sources
+}
+
+// Extension describes a type that is attached to other resources, and holds references for them.
+type Extension struct {
+	// On lists the types that it is attached to. "*" is every top-level type but those in Except.
+	On, Except []string
+	Source     *Source
+	// Outlives says that it stays when its resource is deleted, and attaches to the next one with that id.
+	Outlives bool
+	// NotSearchedOn lists types that come in such numbers that they get no request of their own in the
+	// search for leftovers.
+	NotSearchedOn []string
+}
+
+func attachesTo(extension *Type, id armid.ID) bool {
+	return slices.ContainsFunc(extension.Extension.On, func(name string) bool {
+		if name == "*" {
+			isTopLevel := !id.IsGroup() && id.Root().Key() == id.Key()
+			return isTopLevel && !isOfType(id, extension.Extension.Except...)
+		}
+		return strings.EqualFold(id.TypeKey(), name)
+	})
+}
+
+// UnlistedUsers returns a source to report as unreadable when the search for users has failed. It can name
+// the types whose loss hurts a user most, and that ARM deletes without a refusal.
+func UnlistedUsers() *Source {
+	return &Source{CanName: []string{"Microsoft.KeyVault", "Microsoft.ManagedIdentity", "Microsoft.Storage"}}
+}
+
+// The providers that sources often name.
+const (
+	keyVaults       = "Microsoft.KeyVault"
+	storageAccounts = "Microsoft.Storage"
+	networks        = "Microsoft.Network/virtualNetworks"
+	identities      = "Microsoft.ManagedIdentity"
+	eventHubs       = "Microsoft.EventHub"
+)
+
+// DanglingExtensions returns the listings of the extensions on id that would outlive it. They can only
+// be listed while id exists.
+func DanglingExtensions(id armid.ID) (listings []Listing) {
+	for _, extension := range extensions {
+		if extension.Extension.Outlives && attachesTo(extension, id) && !isOfType(id, extension.Extension.NotSearchedOn...) {
+			listings = append(listings, Listing{Path: extension.Extension.Source.Request.Path})
+		}
+	}
+	return listings
+}
