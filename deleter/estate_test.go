@@ -17,7 +17,16 @@ type estate struct {
 	uses   map[string][]string // by holder
 	owns   map[string][]string // what goes with it
 	locks  []string
+
+	pair      []string // two namespaces that are paired, or none
+	protected string   // a vault with purge protection
+	dangling  string   // a role assignment of the identity
 }
+
+const (
+	drawnKeySet = compute + "/diskEncryptionSets/keys"
+	drawnBackup = backupVault + "/backupInstances/backup"
+)
 
 func (e *estate) add(b obj, uses ...string) {
 	e.bodies = append(e.bodies, b)
@@ -41,7 +50,7 @@ func pick[T any](d draw, what string, options ...T) T {
 func (d draw) estate() *estate {
 	e := &estate{uses: map[string][]string{}, owns: map[string][]string{}}
 	const natPool = balancer + "/inboundNatPools/ssh"
-	e.add(body(identity, nil))
+	e.add(body(identity, obj{"principalId": fakearm.PrincipalID(identity)}))
 	e.add(body(routes, obj{"resourceGuid": "first"}))
 	e.add(body(nsg, obj{"resourceGuid": "first", "securityRules": []obj{part(nsg+"/securityRules/ssh", nil)}}))
 	e.add(body(vnet, nil))
@@ -63,7 +72,7 @@ func (d draw) estate() *estate {
 	for i := range rapid.IntRange(0, 3).Draw(d.T, "machines") {
 		d.machine(e, pick(d, "group", group, otherGroup), i)
 	}
-	if d.oneIn(3, "scale set") {
+	if d.oneIn(2, "scale set") {
 		id, on := pick(d, "group", group, otherGroup)+scaleSet[len(group):], pick(d, "subnet", subnet, subnetB)
 		config := obj{"loadBalancerInboundNatPools": refList(natPool), "loadBalancerBackendAddressPools": refList(pool)}
 		e.add(scaleSetBody(id, on, config), on, natPool, pool)
@@ -75,12 +84,56 @@ func (d draw) estate() *estate {
 		}
 		e.owns[endpoint] = []string{ownedNIC}
 	}
+	d.services(e)
 	if d.oneIn(5, "lock") {
 		scope := pick(d, "locked", append([]string{group}, e.ids[:4]...)...)
 		e.bodies, e.locks = append(e.bodies, lockBody(scope, pick(d, "level", "CanNotDelete", "ReadOnly"))), []string{lockOn(scope)}
 	}
 	return e
 }
+
+// services draws what needs the rarer kinds of action, and what Purge removes.
+func (d draw) services(e *estate) {
+	// ARM refuses an edit of the subnet until this NIC has been repaired.
+	if d.oneIn(3, "failed NIC") {
+		id := elsewhere(nic) + "-failed"
+		on := pick(d, "subnet", subnet, subnetB)
+		b := nicBody(id, on, nil)
+		b["properties"].(obj)["provisioningState"] = "Failed"
+		e.add(b, on)
+	}
+	if d.oneIn(4, "paired namespaces") {
+		e.pair = []string{bus, pick(d, "group", group, otherGroup) + bus[len(group):] + "2"}
+		for i, role := range []string{"Primary", "Secondary"} {
+			e.add(body(e.pair[i], nil))
+			e.bodies = append(e.bodies, part(aliasOf(e.pair[i]), obj{"partnerNamespace": e.pair[1-i], "role": role}))
+		}
+	}
+	if d.oneIn(4, "backup") {
+		e.add(body(backupVault, nil))
+		e.bodies = append(e.bodies, part(drawnBackup, nil))
+	}
+	if d.oneIn(4, "role assignment") {
+		e.dangling = fakearm.RoleAssignmentID(identity, subscription)
+		e.bodies = append(e.bodies, part(e.dangling, obj{"principalId": fakearm.PrincipalID(identity), "scope": subscription}))
+	}
+	if d.oneIn(3, "vault") {
+		if d.oneIn(3, "purge protection") {
+			e.protected = vault
+		}
+		e.add(body(vault, obj{"enablePurgeProtection": e.protected == vault}))
+		if d.oneIn(2, "encryption set") {
+			e.add(body(drawnKeySet, obj{"activeKey": obj{"sourceVault": ref(vault)}}), vault)
+		}
+	}
+	// The remains of this account hold its subnet until an hour after their purge.
+	if d.oneIn(5, "AI account") {
+		on := pick(d, "subnet", subnet, subnetB)
+		e.add(body(openAI, obj{"networkInjections": []obj{{"subnetArmId": on}}}), on)
+	}
+}
+
+func aliasOf(namespace string) string { return namespace + "/disasterRecoveryConfigs/alias" }
 
 func (d draw) machine(e *estate, in string, i int) {
 	name := func(id string) string { return fmt.Sprint(in, id[len(group):], i) }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -44,6 +45,8 @@ func TestAPlanIsAnUpperBound(t *testing.T) {
 	var story string
 	defer func() { t.Log(story) }()
 	var told sync.Once
+	count := tally{}
+	defer count.check(t, slices.DeleteFunc(slices.Clone(everyKind), func(kind deleter.ActionKind) bool { return kind == deleter.ActionRepair })...)
 	rapid.Check(t, func(t *rapid.T) {
 		d := draw{t}
 		tr := d.trial()
@@ -51,11 +54,8 @@ func TestAPlanIsAnUpperBound(t *testing.T) {
 		rapid.SyncTest(t, func(t *rapid.T) {
 			tr.load(t, 1)
 			ctx, client := context.Background(), tr.newClient(tr.Do)
-			var planner deleter.Deleter
-			if tr.kept != nil {
-				planner.Keep = named(tr.kept...)
-			}
-			made, err := planner.Plan(ctx, tr.newGraph(ctx, client))
+			defer count.add(tr)
+			made, err := tr.newDeleter().Plan(ctx, tr.newGraph(ctx, client))
 			require.NoError(t, err)
 			var plan deleter.Plan
 			require.NoError(t, json.Unmarshal(encode(t, made), &plan))
@@ -71,15 +71,17 @@ func TestAPlanIsAnUpperBound(t *testing.T) {
 				require.NoError(t, tr.Add(encode(t, changes)))
 			}
 			unchanged := len(tr.Changes())
-			applier := deleter.Deleter{Allow: tr.allow}
+			applier := deleter.Deleter{Allow: tr.allow, Purge: tr.purge}
 			report, err := applier.Apply(ctx, tr.newClient(tr.Do), &plan)
 			if errors.Is(err, deleter.ErrStalePlan) && len(tr.Changes()) == unchanged {
 				require.NotEmpty(t, changes, "%v", err)
 				return
 			}
 			tr.checkReport(report, err, "")
+			tr.checkRemains(report, tr.Requests())
 			tr.checkShown(&plan, report, tr.Changes()[unchanged:])
 			if len(changes) == 0 {
+				tr.checkChanges()
 				tr.checkKept(before)
 			}
 			for i, step := range plan.Steps {
@@ -87,7 +89,7 @@ func TestAPlanIsAnUpperBound(t *testing.T) {
 					require.Equal(t, step.Expect, report.Results[i].Outcome, step.ID)
 				}
 			}
-			if len(changes) == 0 && tr.kept == nil && tr.whim == 0 && slices.Equal(tr.allowed, allKinds) {
+			if len(changes) == 0 && tr.allowsAll() && !tr.metAFailedNIC() {
 				require.NoError(t, err, "the plan showed every action, and all were allowed")
 			}
 		})
@@ -107,15 +109,22 @@ func (tr *trial) checkEdgesCanBeDeclared(plan *deleter.Plan) {
 }
 
 func (tr *trial) checkShown(plan *deleter.Plan, report *deleter.Report, changes []fakearm.Change) {
-	var going, changing, reported []string
+	var going, changing, purging, reported []string
 	for _, step := range plan.Steps {
 		if step.Expect != deleter.Kept {
 			going = append(append(going, step.ID), step.With...)
 		}
+		if step.Purges {
+			purging = append(purging, step.ID)
+		}
+		going = append(going, leftoverIDs(step.Leftovers, deleter.LeftoverDangling)...)
 		for _, b := range step.Blockers {
 			for _, a := range b.Actions {
-				if changing = append(changing, a.ID); a.Kind == deleter.ActionDelete || a.Kind == deleter.ActionUnlock {
+				switch changing = append(changing, a.ID); a.Kind {
+				case deleter.ActionDelete, deleter.ActionUnlock, deleter.ActionDiscard:
 					going = append(append(going, a.ID), b.With...)
+				case deleter.ActionPurge:
+					purging = append(purging, a.ID)
 				}
 			}
 		}
@@ -130,9 +139,15 @@ func (tr *trial) checkShown(plan *deleter.Plan, report *deleter.Report, changes 
 		return slices.ContainsFunc(ids, func(shown string) bool { return strings.EqualFold(shown, id) || !isGroup(shown) && under(shown, id) })
 	}
 	for _, c := range changes {
-		derived := strings.Contains(c.ID, "/privateEndpointConnections/") || strings.Contains(c.ID, "/inboundNatRules/")
+		derived := strings.Contains(c.ID, "/privateEndpointConnections/") || strings.Contains(c.ID, "/inboundNatRules/") || isServiceLink(c.ID)
 		switch {
 		case derived:
+		case tr.isAlias(c.ID):
+			// The end of a pairing changes the alias of each namespace, and the plan names the namespace.
+			namespace := path.Dir(path.Dir(c.ID))
+			require.True(tr.t, covers(going, namespace) || containsID(changing, namespace), "promise 8: %s was %s", c.ID, c.Kind)
+		case c.Kind == fakearm.Purged:
+			require.True(tr.t, containsID(purging, c.ID), "promise 8: %s was purged", c.ID)
 		case c.Kind == fakearm.Deleted:
 			require.True(tr.t, covers(going, c.ID), "promise 8: %s is gone", c.ID)
 			require.False(tr.t, strings.HasSuffix(c.ID, "new"), "promise 8: %s is gone", c.ID)

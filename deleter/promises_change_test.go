@@ -71,6 +71,8 @@ func TestPromisesUnderDisturbances(t *testing.T) {
 	var story string
 	defer func() { t.Log(story) }()
 	var told sync.Once
+	count := tally{}
+	defer count.check(t, everyKind...)
 	rapid.Check(t, func(t *rapid.T) {
 		d := draw{t}
 		tr := d.trial()
@@ -92,6 +94,7 @@ func TestPromisesUnderDisturbances(t *testing.T) {
 			if id := u.tag + u.arrival + u.recreated; !changedAt.IsZero() && !containsID(tr.graph, u.arrival) {
 				tr.checkSurvives(id, changedAt, u.tag == "")
 			}
+			count.add(tr)
 		})
 	})
 }
@@ -117,13 +120,15 @@ func (tr *trial) runUnder(u disturbances) (changedAt time.Time) {
 			require.NoError(tr.t, json.Unmarshal(tr.Body(u.tag), &b))
 			b["tags"] = keepTag["tags"]
 			change(b)
+			tr.taggedLate = true
 		}
 		mu.Unlock()
 		return tr.Do(req)
 	})
 	graph := tr.newGraph(context.Background(), client)
 	tr.Inject(u.faults...)
-	d := deleter.Deleter{Allow: func(ctx context.Context, a deleter.Action) bool { time.Sleep(u.slowAllow); return tr.allow(ctx, a) }}
+	d := tr.newDeleter()
+	d.Allow = func(ctx context.Context, a deleter.Action) bool { time.Sleep(u.slowAllow); return tr.allow(ctx, a) }
 	if tr.kept != nil || u.tag != "" {
 		d.Keep = func(r deleter.Resource) bool { return containsID(tr.kept, r.ID) || tagged(r) }
 	}

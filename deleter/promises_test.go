@@ -2,6 +2,7 @@ package deleter_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"hash/fnv"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
@@ -31,12 +33,46 @@ type trial struct {
 	kept     []string
 	allowed  []deleter.ActionKind
 	whim     uint32 // where not 0, Allow also says no to some resources
+	purge    bool
+
+	taggedLate bool // something got the tag that Keep matches while a run was under way
 
 	graph   []string // every id that was in a run's graph
+	asked   []deleter.Action
 	granted []deleter.Action
 	taken   []deleter.Action
 	log     []string
-	runs    int
+}
+
+// tally counts the cases of a property test in which something happened, to show what the draws reach.
+type tally map[string]int
+
+func (count tally) add(tr *trial) {
+	count["cases"]++
+	for _, kind := range everyKind {
+		isKind := func(a deleter.Action) bool { return a.Kind == kind }
+		if slices.ContainsFunc(tr.asked, isKind) {
+			count[string(kind)+" asked"]++
+		}
+		if slices.ContainsFunc(tr.taken, isKind) {
+			count[string(kind)+" taken"]++
+		}
+	}
+	if tr.purge && slices.ContainsFunc(tr.Changes(), func(c fakearm.Change) bool { return c.Kind == fakearm.Purged }) {
+		count["purged by Purge"]++
+	}
+}
+
+// check fails a test that has had enough cases to take each of the kinds of action, and has missed one.
+func (count tally) check(t *testing.T, kinds ...deleter.ActionKind) {
+	t.Log(count)
+	if t.Failed() || count["cases"] < 1000 {
+		return
+	}
+	for _, kind := range kinds {
+		assert.Positive(t, count[string(kind)+" taken"], "no case took the action %q", kind)
+	}
+	assert.Positive(t, count["purged by Purge"])
 }
 
 // TestPromises checks the package's promises against the fake's own record.
@@ -45,6 +81,8 @@ func TestPromises(t *testing.T) {
 	var story string
 	defer func() { t.Log(story) }()
 	var told sync.Once
+	count := tally{}
+	defer count.check(t, everyKind...)
 	rapid.Check(t, func(t *rapid.T) {
 		d := draw{t}
 		tr := d.trial()
@@ -69,9 +107,9 @@ func TestPromises(t *testing.T) {
 				tr.run(ctx, misleads)
 				require.LessOrEqual(t, time.Since(start), cancelAfter, "a cancelled run returns at once")
 			}
-			start := time.Now()
+			start, lingering := time.Now(), tr.purgedButLinked()
 			tr.run(context.Background(), misleads)
-			require.Less(t, time.Since(start), 45*time.Minute, "promise 5: a run ends soon")
+			require.Less(t, time.Since(start), tr.soon(), "promise 5: a run ends soon")
 
 			// Promise 5: with all lag over and no faults, another run gets no further.
 			tr.ClearFaults()
@@ -79,27 +117,47 @@ func TestPromises(t *testing.T) {
 			left := slices.DeleteFunc(slices.Clone(tr.graph), func(id string) bool { return !tr.Exists(id) })
 			tr.run(context.Background(), false)
 			for _, id := range left {
-				require.True(t, tr.Exists(id), "promise 5: %s needed another run", id)
+				require.True(t, tr.Exists(id) || len(lingering) > 0, "promise 5: %s needed another run", id)
 			}
 
 			tr.checkChanges()
 			tr.checkKept(before)
 			tr.checkNotGutted(before)
+			count.add(tr)
 		})
 	})
 }
 
 func (d draw) trial() *trial {
 	tr := &trial{estate: d.estate(), discover: d.oneIn(2, "discover"), declared: map[string][]string{}}
+	d.names(tr)
+	if d.oneIn(2, "keep") {
+		tr.kept = rapid.SliceOfN(rapid.SampledFrom(tr.ids), 1, 2).Draw(d.T, "kept")
+	}
+	tr.allowed = pick(d, "allow", nil, everyKind, everyKind, rapid.SliceOf(rapid.SampledFrom(everyKind)).Draw(d.T, "kinds"))
+	if d.oneIn(3, "whim") {
+		tr.whim = rapid.Uint32Range(1, 100).Draw(d.T, "whim")
+	}
+	tr.purge = d.oneIn(3, "purge")
+	return tr
+}
+
+// names draws the ids that the caller gives, and the edges that the caller declares.
+func (d draw) names(tr *trial) {
+	// A network that stays with its users is what makes a run detach, upgrade and repair.
+	networkStays := d.oneIn(3, "network stays")
 	for _, id := range []string{group, otherGroup} {
-		if d.oneIn(3, "name group") {
+		if !networkStays && d.oneIn(3, "name group") {
 			tr.named = append(tr.named, id)
 		}
 	}
 	omit := pick(d, "omit one in", 2, 6, 1000)
 	for _, id := range tr.ids {
 		inNamedGroup := slices.ContainsFunc(tr.named, func(g string) bool { return isGroup(g) && under(g, id) })
-		if tr.discover && inNamedGroup || d.oneIn(omit, "omit") {
+		switch {
+		case id == openAI: // Its remains hold a subnet, and a run purges only the remains of its own graph.
+		case id == backupVault && inNamedGroup: // A plan does not show the discard that an unexpected vault needs.
+		case networkStays && (under(vnet, id) || under(otherGroup, id)), tr.discover && inNamedGroup, d.oneIn(omit, "omit"):
 			continue
 		}
 		tr.named = append(tr.named, id)
@@ -109,26 +167,53 @@ func (d draw) trial() *trial {
 			}
 		}
 	}
-	if d.oneIn(2, "keep") {
-		tr.kept = rapid.SliceOfN(rapid.SampledFrom(tr.ids), 1, 2).Draw(d.T, "kept")
-	}
-	tr.allowed = pick(d, "allow", nil, allKinds, allKinds, rapid.SliceOf(rapid.SampledFrom(allKinds)).Draw(d.T, "kinds"))
-	if d.oneIn(3, "whim") {
-		tr.whim = rapid.Uint32Range(1, 100).Draw(d.T, "whim")
-	}
-	return tr
 }
+
+// soon is how long a run may take. It has to wait for the hour in which a purged AI account still holds its subnet.
+func (tr *trial) soon() time.Duration {
+	if slices.Contains(tr.ids, openAI) {
+		return time.Hour + 45*time.Minute
+	}
+	return 45 * time.Minute
+}
+
+// metAFailedNIC reports whether ARM refused an edit until a NIC is repaired. A plan does not read the
+// other users of what it would edit, so it cannot show that.
+func (tr *trial) metAFailedNIC() bool {
+	return slices.ContainsFunc(tr.Requests(), func(r fakearm.Request) bool { return r.Code == "ReferencedResourceNotProvisioned" })
+}
+
+func isServiceLink(id string) bool { return strings.Contains(id, "/serviceAssociationLinks/") }
 
 func isGroup(id string) bool { return strings.Count(id, "/") == 4 }
 
-func (tr *trial) allow(_ context.Context, a deleter.Action) bool {
+// approves gives the same answer whenever it is asked, and notes nothing.
+func (tr *trial) approves(a deleter.Action) bool {
 	hash := fnv.New32a()
 	hash.Write([]byte(strings.ToLower(a.ID)))
-	yes := slices.Contains(tr.allowed, a.Kind) && (tr.whim == 0 || (hash.Sum32()+tr.whim)%3 > 0)
-	if yes {
-		tr.granted = append(tr.granted, a)
+	return slices.Contains(tr.allowed, a.Kind) && (tr.whim == 0 || (hash.Sum32()+tr.whim)%3 > 0)
+}
+
+func (tr *trial) allow(_ context.Context, a deleter.Action) bool {
+	tr.asked = append(tr.asked, a)
+	if !tr.approves(a) {
+		return false
 	}
-	return yes
+	tr.granted = append(tr.granted, a)
+	return true
+}
+
+// allowsAll reports whether the caller puts nothing in the way of the run.
+func (tr *trial) allowsAll() bool {
+	return tr.kept == nil && tr.whim == 0 && slices.Equal(tr.allowed, everyKind)
+}
+
+func (tr *trial) newDeleter() *deleter.Deleter {
+	d := &deleter.Deleter{Allow: tr.allow, Purge: tr.purge}
+	if tr.kept != nil {
+		d.Keep = named(tr.kept...)
+	}
+	return d
 }
 
 func (tr *trial) load(t *rapid.T, seed uint64) {
@@ -173,37 +258,102 @@ func (tr *trial) run(ctx context.Context, misleads bool) {
 		return resp, err
 	})
 	graph := tr.newGraph(ctx, client)
-	d := deleter.Deleter{Allow: tr.allow}
-	if tr.kept != nil {
-		d.Keep = named(tr.kept...)
-	}
+	obstacles, sent := append(tr.behindTheirModel(), tr.purgedButLinked()...), len(tr.Requests())
 
-	report, err := d.DeleteInOrder(ctx, graph)
+	report, err := tr.newDeleter().DeleteInOrder(ctx, graph)
 
 	require.Len(tr.t, report.Results, len(idsIn(graph)))
 	if len(report.Results) > 0 {
 		tr.checkReport(report, err, "")
 	}
-	if ctx.Err() == nil {
-		require.NotErrorIs(tr.t, err, context.DeadlineExceeded)
+	if ctx.Err() != nil {
+		return
 	}
-	if ctx.Err() == nil && tr.kept == nil && tr.whim == 0 && slices.Equal(tr.allowed, allKinds) && !tr.cancelledInAnUpgrade(err) {
-		require.NoError(tr.t, err, "promise 5: everything was allowed")
+	require.NotErrorIs(tr.t, err, context.DeadlineExceeded)
+	tr.checkRemains(report, tr.Requests()[sent:])
+	if tr.allowsAll() {
+		tr.checkFinished(report, obstacles)
 	}
 }
 
-// cancelledInAnUpgrade reports whether an earlier run has left instances behind their model. No later
-// run can tell that from someone else's change, and so none upgrades them.
-func (tr *trial) cancelledInAnUpgrade(err error) bool {
-	return tr.runs > 1 && err != nil && strings.Contains(err.Error(), "behind its model")
+// behindTheirModel returns the scale sets whose instances a cancelled run has left behind their model.
+// No later run can tell that from someone else's change, and so none upgrades them.
+func (tr *trial) behindTheirModel() (scaleSets []string) {
+	for _, id := range tr.IDs() {
+		set := path.Dir(path.Dir(id))
+		if !strings.HasSuffix(set, scaleSet[len(group):]) {
+			continue
+		}
+		var instance struct{ Properties obj }
+		require.NoError(tr.t, json.Unmarshal(tr.Body(id), &instance))
+		if instance.Properties["latestModelApplied"] == false {
+			scaleSets = append(scaleSets, set)
+		}
+	}
+	return scaleSets
+}
+
+// purgedButLinked returns the AI account if a cancelled run has purged it, and its link is still on the
+// subnet. Only the run that sent the purge knows that the link will go within the hour.
+func (tr *trial) purgedButLinked() []string {
+	if len(purgesOf(openAI, tr.Requests())) > 0 && slices.ContainsFunc(tr.IDs(), isServiceLink) {
+		return []string{openAI}
+	}
+	return nil
+}
+
+// checkFinished checks promise 5 for a run in which everything was allowed. Only the obstacles may block a resource.
+func (tr *trial) checkFinished(report *deleter.Report, obstacles []string) {
+	isObstacle := func(id string) bool { return containsID(obstacles, id) }
+	excused := false
+	for _, r := range report.Results {
+		if r.Outcome == deleter.Blocked && slices.ContainsFunc(r.BlockedBy, isObstacle) {
+			excused = true
+		} else if r.Outcome != deleter.Skipped {
+			require.NoError(tr.t, r.Err, "promise 5: everything was allowed, and %s is %s", r.ID, r.Outcome)
+		}
+	}
+	for _, r := range report.Results {
+		require.True(tr.t, excused || r.Outcome != deleter.Skipped, "promise 5: everything was allowed, and %s is skipped: %v", r.ID, r.Err)
+	}
+}
+
+// purgesOf returns those of the requests that ask for a purge of a resource's remains.
+func purgesOf(id string, requests []fakearm.Request) []fakearm.Request {
+	return slices.DeleteFunc(slices.Clone(requests), func(r fakearm.Request) bool {
+		return r.Read || !strings.Contains(r.Path, "/deleted") || path.Base(strings.TrimSuffix(r.Path, "/purge")) != path.Base(id)
+	})
+}
+
+// checkRemains checks what a report says of soft-deleted remains, for a run that could read them and
+// that was not cancelled. The requests are those of that run.
+func (tr *trial) checkRemains(report *deleter.Report, requests []fakearm.Request) {
+	for _, r := range report.Results {
+		if r.ID != vault && r.ID != openAI {
+			continue
+		}
+		left, purges := containsID(tr.Remains(), r.ID), purgesOf(r.ID, requests)
+		if r.Purged {
+			require.True(tr.t, len(purges) > 0 && !left, "promise 4: %s is reported as purged", r.ID)
+		}
+		if r.Outcome != deleter.Deleted {
+			continue
+		}
+		require.Equal(tr.t, left, containsID(leftoverIDs(r.Leftovers, deleter.LeftoverSoftDeleted), r.ID), "promise 4: the remains of %s", r.ID)
+		if tr.purge {
+			require.Equal(tr.t, r.ID == tr.protected, left, "promise 5: the remains of %s", r.ID)
+			// A fault can hide from the run that ARM has accepted its purge.
+			accepted := slices.ContainsFunc(purges, func(r fakearm.Request) bool { return r.Status == http.StatusAccepted && !r.Injected })
+			require.True(tr.t, r.Purged || !accepted, "promise 4: %s is not reported as purged", r.ID)
+		}
+	}
 }
 
 // checkReport checks promise 4. recreated is a resource that may exist again.
 func (tr *trial) checkReport(report *deleter.Report, err error, recreated string) {
 	fine := true
-	tr.runs++
 	for _, r := range report.Results {
-		tr.log = append(tr.log, fmt.Sprintln(time.Now().Format(time.TimeOnly), r.Outcome, r.ID, r.Actions, r.Err))
+		tr.log = append(tr.log, fmt.Sprintln(time.Now().Format(time.TimeOnly), r.Outcome, r.ID, r.BlockedBy, r.Actions, r.Err))
 	}
 	for _, r := range report.Results {
 		switch r.Outcome {
@@ -214,6 +364,7 @@ func (tr *trial) checkReport(report *deleter.Report, err error, recreated string
 		case deleter.Interrupted:
 			require.ErrorIs(tr.t, r.Err, context.DeadlineExceeded)
 		}
+		require.True(tr.t, tr.purge || !r.Purged, "promise 4: %s is reported as purged", r.ID)
 		fine = fine && slices.Contains([]deleter.Outcome{deleter.Deleted, deleter.Absent, deleter.Kept}, r.Outcome)
 		tr.taken = append(tr.taken, r.Actions...)
 	}
@@ -237,12 +388,42 @@ func (tr *trial) mayGo(id string) bool {
 			return true
 		}
 	}
+	switch {
+	case id == drawnBackup:
+		return tr.licensed(id, deleter.ActionDiscard)
+	case id == tr.dangling:
+		return !tr.Exists(identity) && tr.licensed(id, deleter.ActionTidy)
+	case isServiceLink(id) && !tr.Exists(openAI):
+		return true // it is the far end of the account
+	case id == zoneLink && tr.licensed(id, deleter.ActionTidy):
+		return !tr.Exists(vnet)
+	case tr.isAlias(id):
+		return true // checkPairing judges it
+	}
 	for at := id; strings.Count(at, "/") > 4; at = path.Dir(path.Dir(at)) {
 		if tr.licensed(at, deleter.ActionDelete, deleter.ActionUnlock) {
 			return true
 		}
 	}
 	return tr.inGraph(id)
+}
+
+func (tr *trial) isAlias(id string) bool {
+	return slices.ContainsFunc(tr.pair, func(namespace string) bool { return id == aliasOf(namespace) })
+}
+
+// checkPairing checks that a namespace that stays has lost its pairing only by an approved modify.
+func (tr *trial) checkPairing() {
+	for i, namespace := range tr.pair {
+		other := tr.pair[1-i]
+		if !tr.Exists(namespace) || strings.Contains(string(tr.Body(aliasOf(namespace))), other+`"`) {
+			continue
+		}
+		// If both namespaces are to go, no approval is needed. A tag can still stop their deletes afterwards.
+		savedLate := tr.taggedLate && tr.mayGo(other)
+		wasToGo := tr.mayGo(namespace) && (savedLate || tr.licensed(other, deleter.ActionModify))
+		require.True(tr.t, wasToGo || tr.licensed(namespace, deleter.ActionModify), "promise 1: %s has lost its pairing", namespace)
+	}
 }
 
 // checkChanges checks promises 1, 6 and 7.
@@ -258,12 +439,15 @@ func (tr *trial) checkChanges() {
 		case fakearm.Updated:
 			editsOutPart := (strings.EqualFold(c.ID, balancer) || under(balancer, c.ID) && tr.inGraph(c.ID)) &&
 				slices.ContainsFunc(tr.named, func(id string) bool { return under(balancer, id) })
-			ok = ok || c.Cause == "" || editsOutPart || under(c.Cause, c.ID) && tr.licensed(c.Cause, deleter.ActionDetach, deleter.ActionRepair)
+			ok = ok || c.Cause == "" || editsOutPart || tr.isAlias(c.ID) || under(c.Cause, c.ID) && tr.licensed(c.Cause, deleter.ActionDetach, deleter.ActionRepair)
 		case fakearm.Upgraded:
 			ok = tr.licensed(c.Cause, deleter.ActionUpgrade)
+		case fakearm.Purged:
+			ok = tr.inGraph(c.ID) && (tr.purge || tr.licensed(c.ID, deleter.ActionPurge))
 		}
 		require.True(tr.t, ok, "promise 1: %s was %s by a request to %s", c.ID, c.Kind, c.Cause)
 	}
+	tr.checkPairing()
 	for _, r := range tr.Requests() {
 		require.Equal(tr.t, tr.URL(), "https://"+r.Host, "promise 7")
 		require.False(tr.t, r.Code == "OperationNotAllowed" && strings.Contains(strings.ToLower(r.ID), "/networkinterfaces/"),
@@ -283,7 +467,7 @@ func (tr *trial) checkKept(before []string) {
 			}
 			for _, used := range slices.Concat(uses, tr.owns[holder]) {
 				// A stranger's use of an identity or a zone leaves no trace that a run could follow.
-				if visible || used != identity && used != zone && used != vnet && used != storage {
+				if visible || !slices.Contains([]string{identity, zone, vnet, storage}, used) {
 					stand(used, visible)
 				}
 			}
@@ -293,7 +477,8 @@ func (tr *trial) checkKept(before []string) {
 		stand(id, slices.ContainsFunc(tr.graph, func(own string) bool { return under(own, id) }))
 	}
 	for _, id := range before {
-		if slices.ContainsFunc(whole, func(kept string) bool { return under(kept, id) }) && !strings.Contains(id, "/privateEndpointConnections/") {
+		farEnd := strings.Contains(id, "/privateEndpointConnections/") || isServiceLink(id) && !tr.Exists(openAI)
+		if slices.ContainsFunc(whole, func(kept string) bool { return under(kept, id) }) && !farEnd {
 			require.True(tr.t, tr.Exists(id) || containsID(tr.locks, id) && !slices.ContainsFunc(tr.kept, func(k string) bool { return under(k, id) }),
 				"promise 2: %s is gone", id)
 		}
@@ -312,13 +497,14 @@ func (tr *trial) checkNotGutted(before []string) {
 		}
 		refusedOver := id == zoneLink && tr.mayGo(zone)
 		derived := strings.Contains(id, "/privateEndpointConnections/") || strings.Contains(id, "/inboundNatRules/")
-		require.True(tr.t, containsID(tr.named, id) || tr.licensed(id, deleter.ActionDelete) || refusedOver || derived,
+		judgedElsewhere := id == drawnBackup || tr.isAlias(id) // by checkChanges
+		require.True(tr.t, containsID(tr.named, id) || tr.licensed(id, deleter.ActionDelete, deleter.ActionTidy) || refusedOver || derived || judgedElsewhere,
 			"promise 3: %s is gone, and its parent is not", id)
 	}
 }
 
 func (tr *trial) story(faults []fakearm.Fault) string {
-	lines := append(slices.Clone(tr.log), fmt.Sprintf("kept %v, allowed %v, faults %+v\n", tr.kept, tr.allowed, faults))
+	lines := append(slices.Clone(tr.log), fmt.Sprintf("kept %v, allowed %v, purge %v, faults %+v\n", tr.kept, tr.allowed, tr.purge, faults))
 	for _, r := range tr.Requests() {
 		lines = append(lines, fmt.Sprintln(r.Time.Format("15:04:05.0"), r.Method, r.Path, r.Status, r.Code))
 	}
