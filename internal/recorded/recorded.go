@@ -1,5 +1,6 @@
 // Package recorded gives tests the recordings of real ARM traffic, which are beside the checkout in
-// ../shared/arm. If the recordings are absent a test skips, or fails if CI is set.
+// ../shared/arm. If the recordings are absent a test skips. If CI is set it must not do so unnoticed:
+// it adds its name to the file that DISARM_SKIPPED_REPLAYS names, and fails if there is none.
 //
 //	for _, estate := range recorded.Estates(t) {
 //		require.NoError(t, server.Load(estate.Resources...))
@@ -9,6 +10,7 @@ package recorded
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -21,14 +23,35 @@ import (
 func Path(tb testing.TB, name string) string {
 	tb.Helper()
 	_, here, _, _ := runtime.Caller(0)
-	dir := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "arm")
+	return pathBeside(tb, filepath.Join(filepath.Dir(here), "..", ".."), name)
+}
+
+func pathBeside(tb testing.TB, checkout, name string) string {
+	tb.Helper()
+	dir := filepath.Join(checkout, "..", "shared", "arm")
 	if _, err := os.Stat(dir); err != nil {
-		if os.Getenv("CI") != "" {
-			tb.Fatalf("CI needs the recordings in ../shared/arm: %v", err)
+		if list := os.Getenv("DISARM_SKIPPED_REPLAYS"); list != "" {
+			noteSkip(tb, checkout, list)
+		} else if os.Getenv("CI") != "" {
+			tb.Fatalf("CI needs the recordings in ../shared/arm, or DISARM_SKIPPED_REPLAYS as .ci/run sets it: %v", err)
 		}
 		tb.Skip("the recordings in ../shared/arm are absent")
 	}
 	return filepath.Join(dir, name)
+}
+
+// noteSkip appends the test's package and name to the list. One write keeps the line whole, although
+// several packages are tested at once.
+func noteSkip(tb testing.TB, checkout, list string) {
+	tb.Helper()
+	dir, err := os.Getwd()
+	require.NoError(tb, err)
+	pkg, err := filepath.Rel(checkout, dir)
+	require.NoError(tb, err)
+	file, err := os.OpenFile(list, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	require.NoError(tb, err)
+	_, err = file.WriteString(pkg + " " + tb.Name() + "\n")
+	require.NoError(tb, errors.Join(err, file.Close()))
 }
 
 // Read decodes every JSON value of a recorded file: one for a .json file, one a line for .jsonl.
