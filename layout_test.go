@@ -21,10 +21,10 @@ var layers = []string{
 	"internal/armid", "internal/errcode", "errclass", "internal/errtext", "internal/wait", "internal/model", "provisioning",
 	"internal/operation", "lro", "pager",
 	"internal/schedule", "internal/jsonpath", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
-	"deleter/internal/clientof", "deleter/internal/report", "deleter/internal/target", "deleter/internal/hook",
-	"deleter/internal/inventory", "deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/leftover",
-	"deleter/internal/blocker", "deleter/internal/retry", "deleter/internal/action", "deleter/internal/analysis",
-	"deleter/internal/planner", "deleter/internal/engine",
+	"deleter/internal/timing", "deleter/internal/outcome", "deleter/internal/situation", "deleter/internal/target", "deleter/internal/snapshot",
+	"deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/retry",
+	"deleter/internal/api", "deleter/internal/hook", "deleter/internal/store", "deleter/internal/leftover",
+	"deleter/internal/blocker", "deleter/internal/gate", "deleter/internal/planner", "deleter/internal/engine",
 	"deleter", "deleter/sweep", "deleter/tfstate",
 }
 
@@ -76,23 +76,31 @@ func TestImportsGoDownward(t *testing.T) {
 	}
 }
 
+// A pure package imports only other pure ones and parts of the standard library, so that it cannot reach
+// net/http even indirectly.
 func TestPurePackagesDoNoIO(t *testing.T) {
 	pure := []string{
-		"internal/schedule", "internal/jsonpath", "internal/catalog", "internal/refs",
-		"deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/retry",
+		"internal/armid", "internal/errcode", "internal/schedule", "internal/jsonpath", "internal/catalog", "internal/refs",
+		"deleter/internal/timing", "deleter/internal/outcome", "deleter/internal/situation", "deleter/internal/target",
+		"deleter/internal/snapshot", "deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/retry",
 	}
 	for _, file := range sourceFiles(t) {
-		if slices.Contains(pure, file.dir) {
-			for _, banned := range []string{"context", "sync", "os", "./internal/armclient"} {
-				assert.NotContains(t, file.imports, banned, file.name)
+		if !slices.Contains(pure, file.dir) {
+			continue
+		}
+		for _, imported := range file.imports {
+			if own, ok := strings.CutPrefix(imported, "./"); ok {
+				assert.Contains(t, pure, own, file.name)
+			} else if file.dir != "deleter/internal/target" || imported != "context" { // for the types of the caller's funcs
+				assert.NotRegexp(t, `^(context|sync|os|net|net/http|.*\..*)$`, imported, file.name)
 			}
 		}
 	}
 }
 
-// The code that plans and diagnoses reads through package inventory, which cannot write.
+// The code that plans and diagnoses reads through package store, which cannot write.
 func TestOnlyTheEngineCanWrite(t *testing.T) {
-	mayHoldClient := []string{"clientof", "inventory", "engine"}
+	mayHoldClient := []string{"store", "engine"}
 	for _, file := range sourceFiles(t) {
 		if name, ok := strings.CutPrefix(file.dir, "deleter/internal/"); ok && !slices.Contains(mayHoldClient, name) {
 			assert.NotContains(t, file.imports, "./internal/armclient", file.name)

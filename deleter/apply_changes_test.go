@@ -129,14 +129,17 @@ func TestReplanOfAnUnchangedEstateSaysTheSame(t *testing.T) {
 	})
 }
 
-func TestAPlanSaysThatApplyCannotReadAGroup(t *testing.T) {
-	inAzure(t, []obj{body(disk, nil)}, func(t *testing.T, az *azure) {
-		az.Inject(unreadable(group))
-		plan := az.storedPlan(az.added(disk))
-		assert.Contains(t, plan.String(), "its group, which Apply must read: 403")
-		got, _ := az.apply(plan)
-		assert.Equal(t, deleter.Blocked, got[disk])
-	})
+func TestApplyNeedsToReadAGroupOnlyUnderAKeep(t *testing.T) {
+	for want, keep := range map[deleter.Outcome]func(deleter.Resource) bool{deleter.Deleted: nil, deleter.Blocked: tagged} {
+		inAzure(t, []obj{body(disk, nil)}, func(t *testing.T, az *azure) {
+			az.Keep = keep
+			az.Inject(unreadable(group))
+			plan := az.storedPlan(az.added(disk))
+			got, _ := az.apply(plan)
+			assert.Equal(t, want, plan.Steps[0].Expect)
+			assert.Equal(t, want, got[disk])
+		})
+	}
 }
 
 func TestApplyNeverSkipsAStepThatPreventsDamage(t *testing.T) {

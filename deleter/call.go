@@ -1,87 +1,158 @@
 package deleter
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/tracing"
 
-	"github.com/disarm/disarm/deleter/internal/analysis"
 	"github.com/disarm/disarm/deleter/internal/engine"
+	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/hook"
-	"github.com/disarm/disarm/deleter/internal/inventory"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/planner"
+	"github.com/disarm/disarm/deleter/internal/retry"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/wait"
 )
 
-// call is one call of Plan, DeleteInOrder, Start or Apply.
+// call is one call of Plan, DeleteInOrder, Start, Apply or Replan. They all read the graph in the same way,
+// and then either describe the teardown or apply it.
 type call struct {
-	settings  Deleter // a copy, with the defaults filled in, except for Patience
-	client    *Client // nil if every resource has its own Delete
-	resources *target.Set
-	limit     *analysis.Limit   // set by Apply
-	onStart   func(*engine.Run) // may be nil
+	Deleter // a copy, with the defaults filled in, except for Patience
+	client  *Client
+	graph   *target.Set
+
+	discovered *store.Store      // what Discover has read, if the call may rely on that
+	bound      *gate.Bound       // the stored plan that the graph comes from, if any
+	onStart    func(*engine.Run) // may be nil
+}
+
+func (d *Deleter) newCall(client *Client, graph *target.Set) *call {
+	c := &call{Deleter: *cmp.Or(d, new(Deleter)), client: client, graph: graph}
+	c.Timeout, c.BlockerGrace = wait.Or(c.Timeout, defaultTimeout), max(0, cmp.Or(c.BlockerGrace, defaultGrace))
+	if c.Concurrency <= 0 {
+		c.Concurrency = defaultConcurrency
+	}
+	return c
+}
+
+// newRun returns the call that deletes a graph at once.
+func (d *Deleter) newRun(graph *Graph) *call {
+	c := d.newCall(graph.client, graph.snapshot())
+	c.discovered = graph.takeReads()
+	return c
+}
+
+// plan reads the graph, and describes its teardown.
+func (c *call) plan(ctx context.Context) (_ *Plan, err error) {
+	ctx, endSpan := c.client.startSpan(ctx, "deleter.Plan")
+	defer func() { endSpan(err) }()
+	ctx, hooks, end := c.begin(ctx)
+	defer end()
+	ctx, cancel := wait.Bound(ctx, c.Timeout)
+	defer cancel()
+
+	teardown, err := c.read(ctx, gate.Config{Hooks: hooks, Describe: true})
+	if err != nil {
+		return nil, err
+	}
+	d, err := planner.Describe(ctx, teardown, c.Purge)
+	if err != nil {
+		return nil, fmt.Errorf("deleter: %w", err)
+	}
+	return &Plan{Steps: d.Steps, Kept: d.Kept, Unread: d.Unread, Endpoint: c.client.toARM().Endpoint(), Purge: c.Purge, Force: c.Force}, nil
+}
+
+// run reads the graph, and applies its teardown. span names the call for tracing.
+func (c *call) run(ctx context.Context, span string) (_ *Report, err error) {
+	ctx, endSpan := c.client.startRunSpan(ctx, span)
+	defer func() { endSpan(err) }()
+	ctx, hooks, end := c.begin(ctx)
+	defer end()
+	peer := c.client.peers().Join(c.graph)
+	defer peer.Leave()
+
+	teardown, err := c.read(ctx, gate.Config{Hooks: hooks})
+	if err != nil {
+		return c.notStarted(ctx, err), err
+	}
+	run := engine.New(teardown, engine.Config{
+		Retry:   retry.Config{Patience: wait.Or(c.Patience, defaultPatience), OwnPatience: c.Patience > 0, Grace: c.BlockerGrace},
+		Timeout: c.Timeout, Concurrency: c.Concurrency, Purge: c.Purge, Force: c.Force, Client: c.client.toARM(), Peer: peer,
+	})
+	if c.onStart != nil {
+		c.onStart(run)
+	}
+	report := &Report{Results: run.Execute(ctx)}
+	err = report.err()
+	if panicked, ok := errors.AsType[*hook.PanicError](context.Cause(ctx)); ok && err != nil && !errors.Is(err, panicked) {
+		err = errors.Join(err, panicked) // it came too late to interrupt anything
+	}
+	return report, err
+}
+
+// read reads and orders the graph, within Timeout.
+func (c *call) read(ctx context.Context, config gate.Config) (_ *planner.Teardown, err error) {
+	if c.Keep != nil {
+		var endSpan func(error)
+		ctx, endSpan = c.client.startSpan(ctx, "deleter.Keep")
+		defer func() { endSpan(err) }()
+	}
+	ctx, cancel := wait.Bound(ctx, c.Timeout)
+	defer cancel()
+	config.Graph, config.Bound, config.RequireSearch = c.graph, c.bound, c.RequireSearch
+	teardown, err := planner.Read(ctx, store.New(c.client.toARM(), c.graph.APIVersion), c.discovered, config)
+	if err != nil {
+		return nil, fmt.Errorf("deleter: %w", err)
+	}
+	return teardown, nil
+}
+
+// notStarted reports a run that ended before its first delete.
+func (c *call) notStarted(ctx context.Context, err error) *Report {
+	report, ended := new(Report), Skipped
+	if ctx.Err() != nil {
+		ended = Interrupted
+	}
+	for _, t := range c.graph.All() {
+		report.Results = append(report.Results, Result{ID: t.Name, Outcome: ended, Err: err})
+	}
+	return report
 }
 
 // begin wraps the caller's funcs. A panic in one of them cancels the returned context. The caller must
 // call end.
 func (c *call) begin(ctx context.Context) (_ context.Context, _ *hook.Hooks, end func()) {
+	funcs := hook.Funcs{Allow: c.Allow, OnEvent: c.OnEvent, Classify: c.Classify}
+	if c.Keep != nil {
+		funcs.Keep = func(t target.Target) bool { return c.Keep(publicResource(t)) }
+	}
+	if c.Around != nil {
+		funcs.Around = func(ctx context.Context, t target.Target, del func(context.Context) error) error {
+			return c.Around(ctx, publicResource(t), del)
+		}
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
-	hooks := hook.New(c.settings.funcs(), c.settings.Timeout, cancel)
-	if c.settings.Classify != nil {
+	hooks := hook.New(funcs, c.Timeout, cancel)
+	if c.Classify != nil {
 		ctx = armclient.WithClassifier(ctx, hooks.Classify)
 	}
 	return ctx, hooks, func() { cancel(nil) }
 }
 
-// analyse reads and orders the resources, within Timeout.
-func (c *call) analyse(ctx context.Context, hooks *hook.Hooks, opts analysis.Options) (_ *analysis.Analysis, err error) {
-	if hooks.HasKeep() {
-		var endSpan func(error)
-		ctx, endSpan = c.client.startSpan(ctx, "deleter.Keep")
-		defer func() { endSpan(err) }()
-	}
-	ctx, cancel := wait.Bound(ctx, c.settings.Timeout)
-	defer cancel()
-	opts.Limit, opts.RequireSearch = c.limit, c.settings.RequireSearch
-	a, err := analysis.New(ctx, c.resources, inventory.NewReader(c.client.connection(), c.resources.APIVersion), hooks, opts)
-	if err != nil {
-		return nil, fmt.Errorf("deleter: %w", err)
-	}
-	return a, nil
-}
-
-// funcs adapts the caller's funcs to the internal types.
-func (d *Deleter) funcs() hook.Funcs {
-	funcs := hook.Funcs{Classify: d.Classify}
-	if d.Allow != nil {
-		funcs.Allow = func(ctx context.Context, a report.Action) bool { return d.Allow(ctx, publicAction(a)) }
-	}
-	if d.Keep != nil {
-		funcs.Keep = func(r target.Resource) bool { return d.Keep(publicResource(r)) }
-	}
-	if d.OnEvent != nil {
-		funcs.OnEvent = func(e report.Event) { d.OnEvent(publicEvent(e)) }
-	}
-	if d.Around != nil {
-		funcs.Around = func(ctx context.Context, r target.Resource, del func(context.Context) error) error {
-			return d.Around(ctx, publicResource(r), del)
-		}
-	}
-	return funcs
-}
-
 // startSpan starts a span that has the requests made with the returned context under it.
 func (c *Client) startSpan(ctx context.Context, name string) (_ context.Context, end func(error)) {
-	return runtime.StartSpan(ctx, name, c.connection().Tracer(), nil)
+	return runtime.StartSpan(ctx, name, c.toARM().Tracer(), nil)
 }
 
 // startRunSpan starts a span that has other spans under it. azcore hides those under a span of its own making.
 func (c *Client) startRunSpan(ctx context.Context, name string) (_ context.Context, end func(error)) {
-	ctx, span := c.connection().Tracer().Start(ctx, name, nil)
+	ctx, span := c.toARM().Tracer().Start(ctx, name, nil)
 	return ctx, func(err error) {
 		if err != nil {
 			span.SetStatus(tracing.SpanStatusError, err.Error())

@@ -159,8 +159,9 @@ func TestParts(t *testing.T) {
 		})
 	})
 	t.Run("that can never go alone may use their parent", func(t *testing.T) {
-		inAzure(t, []obj{body(nsg, nil)}, func(t *testing.T, az *azure) {
-			az.run(graphOf(t, az.client, deleter.Resource{ID: nsg}, deleter.Resource{ID: nsg + "/defaultSecurityRules/x", Uses: []string{nsg}}), nil)
+		const rule = nsg + "/defaultSecurityRules/x"
+		inAzure(t, []obj{body(nsg, obj{"defaultSecurityRules": []obj{part(rule, nil)}})}, func(t *testing.T, az *azure) {
+			az.run(graphOf(t, az.client, deleter.Resource{ID: nsg}, deleter.Resource{ID: rule, Uses: []string{nsg}}), nil)
 		})
 	})
 }

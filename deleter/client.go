@@ -6,8 +6,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 
-	"github.com/disarm/disarm/deleter/internal/clientof"
 	"github.com/disarm/disarm/deleter/internal/engine"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/internal/armclient"
 )
 
@@ -26,9 +26,13 @@ type ClientOptions struct {
 // the writes under one resource one at a time. A run that is blocked by a resource of another run on
 // the same Client waits for that run. A Client has no goroutine, and needs no closing.
 type Client struct {
+	connection
 	arm  *armclient.Client
 	runs *engine.Peers
 }
+
+// connection lets package sweep read through a Client.
+type connection = store.Connection
 
 // NewClient returns a client. It sends nothing.
 func NewClient(cred azcore.TokenCredential, opts *ClientOptions) (*Client, error) {
@@ -39,11 +43,11 @@ func NewClient(cred azcore.TokenCredential, opts *ClientOptions) (*Client, error
 	if err != nil {
 		return nil, fmt.Errorf("deleter: %w", err)
 	}
-	return &Client{arm: client, runs: new(engine.Peers)}, nil
+	return &Client{connection: store.NewConnection(client), arm: client, runs: new(engine.Peers)}, nil
 }
 
-// connection returns nil for a nil Client.
-func (c *Client) connection() *armclient.Client {
+// toARM returns nil for a nil Client.
+func (c *Client) toARM() *armclient.Client {
 	if c == nil {
 		return nil
 	}
@@ -56,11 +60,4 @@ func (c *Client) peers() *engine.Peers {
 		return nil
 	}
 	return c.runs
-}
-
-func init() {
-	clientof.ARM = func(client any) *armclient.Client {
-		c, _ := client.(*Client)
-		return c.connection()
-	}
 }

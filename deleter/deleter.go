@@ -1,14 +1,12 @@
 package deleter
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
 	"github.com/disarm/disarm/deleter/internal/order"
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/wait"
 )
 
 const (
@@ -38,7 +36,7 @@ type Deleter struct {
 
 	// Keep says what must survive. It is shown all that would be removed, and what that is in and is used
 	// by: at the start, and again before each write. What it matches stays whole, with all that it depends
-	// on. What cannot be read is [Blocked]. Default: nothing is kept, and the first delete is sent at once.
+	// on. What cannot be read is [Blocked]. Default: nothing is kept.
 	Keep func(Resource) bool
 
 	// OnEvent is told of each start, wait, step, action and end, in order.
@@ -62,6 +60,10 @@ type Deleter struct {
 	// asked who uses the graph's resources, then vaults, identities and storage accounts are Blocked.
 	// Default: the run carries on without it, and cannot see a kept user that no body lists.
 	RequireSearch bool
+
+	// AskUnplanned lets Apply ask Allow about actions that the plan does not show. What the plan kept, or
+	// shows as blocked by something that no action may clear, still stays. Default: such an action is refused.
+	AskUnplanned bool
 
 	// Purge also removes the soft-deleted remains of the graph's resources, matched by their exact old
 	// ids, so that their names are free. It cannot be undone. Default: the remains are reported as a [Leftover].
@@ -92,8 +94,9 @@ func DeleteInOrder(ctx context.Context, graph *Graph) (*Report, error) {
 	return new(Deleter).DeleteInOrder(ctx, graph)
 }
 
-// DeleteInOrder deletes each resource of the graph as soon as those that must go before it are
-// gone, and blocks until each has an outcome. A failure skips only what waits on it.
+// DeleteInOrder reads the graph's resources and orders them as [Deleter.Plan] does. It then deletes each as
+// soon as those that must go before it are gone, and blocks until each has an outcome. A failure skips only
+// what waits on it.
 //
 // The report is never nil. The error is nil exactly when every resource is [Deleted], [Absent] or
 // [Kept]; otherwise it names the root causes, and [errors.Is] and [errors.As] find each. A declared
@@ -103,8 +106,7 @@ func (d *Deleter) DeleteInOrder(ctx context.Context, graph *Graph) (*Report, err
 	if err := checkArguments(ctx, graph); err != nil {
 		return new(Report), err
 	}
-	c := &call{settings: d.withDefaults(), client: graph.client, resources: graph.snapshotForRun()}
-	return c.run(ctx, "deleter.DeleteInOrder")
+	return d.newRun(graph).run(ctx, "deleter.DeleteInOrder")
 }
 
 func checkArguments(ctx context.Context, graph *Graph) error {
@@ -115,16 +117,4 @@ func checkArguments(ctx context.Context, graph *Graph) error {
 		return errNilGraph
 	}
 	return nil
-}
-
-func (d *Deleter) withDefaults() (settings Deleter) {
-	if d != nil {
-		settings = *d
-	}
-	settings.Timeout = wait.Or(settings.Timeout, defaultTimeout)
-	settings.BlockerGrace = max(0, cmp.Or(settings.BlockerGrace, defaultGrace))
-	if settings.Concurrency <= 0 {
-		settings.Concurrency = defaultConcurrency
-	}
-	return settings
 }

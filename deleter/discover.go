@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/errtext"
@@ -23,17 +23,17 @@ import (
 // An id that cannot be read, or a group that cannot be listed, adds nothing. The others go on, and the
 // errors are joined.
 func (g *Graph) Discover(ctx context.Context, ids ...string) error {
-	return g.discover(ctx, ids, (*inventory.Reader).Discover)
+	return g.discover(ctx, ids, (*store.Store).Discover)
 }
 
 // DiscoverAttached is [Graph.Discover], and also adds what is attached to these resources alone: a
 // machine's NICs and disks, and a NIC's public addresses. It leaves out an attachment that anything
 // else uses too, such as a shared disk, and one that cannot be read is an error.
 func (g *Graph) DiscoverAttached(ctx context.Context, ids ...string) error {
-	return g.discover(ctx, ids, (*inventory.Reader).DiscoverAttached)
+	return g.discover(ctx, ids, (*store.Store).DiscoverAttached)
 }
 
-func (g *Graph) discover(ctx context.Context, ids []string, find func(*inventory.Reader, context.Context, armid.ID) ([]target.Resource, error)) (err error) {
+func (g *Graph) discover(ctx context.Context, ids []string, find func(*store.Store, context.Context, armid.ID) ([]target.Target, error)) (err error) {
 	if g == nil {
 		return errNilGraph
 	}
@@ -45,12 +45,12 @@ func (g *Graph) discover(ctx context.Context, ids []string, find func(*inventory
 	ctx, endSpan := g.client.startSpan(ctx, "deleter.Discover")
 	defer func() { endSpan(err) }()
 
-	reader := inventory.NewReader(g.client.connection(), g.apiVersion)
-	found, errs := make([][]target.Resource, len(ids)), make([]error, len(ids))
-	inventory.Parallel(len(ids), func(i int) {
+	s := g.storeForDiscover()
+	found, errs := make([][]target.Target, len(ids)), make([]error, len(ids))
+	store.Parallel(len(ids), func(i int) {
 		id, err := target.ParseID(ids[i])
 		if err == nil {
-			found[i], err = find(reader, ctx, id)
+			found[i], err = find(s, ctx, id)
 		}
 		if err != nil {
 			found[i], errs[i] = nil, fmt.Errorf("deleter: discovering %q: %w", ids[i], errtext.Brief(err))
@@ -60,4 +60,14 @@ func (g *Graph) discover(ctx context.Context, ids []string, find func(*inventory
 	defer g.mu.Unlock()
 	g.merge(slices.Concat(found...))
 	return errors.Join(errs...)
+}
+
+// storeForDiscover returns the store that keeps Discover's reads for the next run.
+func (g *Graph) storeForDiscover() *store.Store {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.reads == nil {
+		g.reads = store.New(g.client.toARM(), g.apiVersion)
+	}
+	return g.reads
 }

@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 )
@@ -55,8 +57,9 @@ type Graph struct {
 	client *Client
 
 	mu        sync.Mutex
-	resources []target.Resource
+	resources []target.Target
 	index     map[string]int // by key
+	reads     *store.Store   // what Discover has read since the last run began; may be nil
 }
 
 // NewGraph returns an empty graph. client may be nil if every resource has its own Delete.
@@ -80,7 +83,7 @@ func (g *Graph) Add(resources ...Resource) error {
 	}
 	isOwnName := func(s string) bool { _, known := g.index[s]; return known || hasDelete[s] }
 
-	added, errs := make([]target.Resource, len(resources)), make([]error, len(resources))
+	added, errs := make([]target.Target, len(resources)), make([]error, len(resources))
 	for i, r := range resources {
 		added[i], errs[i] = parseResource(r, isOwnName)
 	}
@@ -93,7 +96,7 @@ func (g *Graph) Add(resources ...Resource) error {
 
 // parseResource checks a resource's ids. isOwnName reports whether a text names a resource that has
 // its own Delete, and so need not be an ARM id.
-func parseResource(r Resource, isOwnName func(string) bool) (target.Resource, error) {
+func parseResource(r Resource, isOwnName func(string) bool) (target.Target, error) {
 	var errs []error
 	id, err := target.ParseID(r.ID)
 	switch {
@@ -112,13 +115,13 @@ func parseResource(r Resource, isOwnName func(string) bool) (target.Resource, er
 			}
 		}
 	}
-	return target.Resource{
+	return target.Target{
 		Name: r.ID, ID: id, Origin: target.Given, Uses: r.Uses, Tags: r.Tags, APIVersion: r.APIVersion, Delete: r.Delete, Exists: r.Exists,
 	}, errors.Join(errs...)
 }
 
 // merge needs mu.
-func (g *Graph) merge(resources []target.Resource) {
+func (g *Graph) merge(resources []target.Target) {
 	if g.index == nil {
 		g.index = make(map[string]int, len(resources))
 	}
@@ -127,7 +130,7 @@ func (g *Graph) merge(resources []target.Resource) {
 		at, known := g.index[r.Key()]
 		if !known {
 			at, g.index[r.Key()] = len(g.resources), len(g.resources)
-			g.resources = append(g.resources, target.Resource{Name: r.Name, ID: r.ID})
+			g.resources = append(g.resources, target.Target{Name: r.Name, ID: r.ID})
 		}
 		g.resources[at].Merge(r)
 	}
@@ -149,7 +152,7 @@ func (g *Graph) Remove(ids ...string) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.resources = slices.DeleteFunc(g.resources, func(r target.Resource) bool { return removed[r.Key()] || removed[r.Name] })
+	g.resources = slices.DeleteFunc(g.resources, func(r target.Target) bool { return removed[r.Key()] || removed[r.Name] })
 	clear(g.index)
 	for i := range g.resources {
 		g.index[g.resources[i].Key()] = i
@@ -185,16 +188,27 @@ func (g *Graph) snapshot() *target.Set {
 	return target.NewSet(slices.Clone(g.resources))
 }
 
-// snapshotForRun is snapshot for a run that will delete. A later run of the same graph cannot rely on
-// what Discover read, however recent that is.
-func (g *Graph) snapshotForRun() *target.Set {
+// takeReads returns what Discover has read, for a run that will delete. It returns nil to a later run, which
+// cannot rely on those reads, however recent they are.
+func (g *Graph) takeReads() (reads *store.Store) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	set := target.NewSet(slices.Clone(g.resources))
-	for i := range g.resources {
-		g.resources[i].ReadAt = time.Time{}
+	reads, g.reads = g.reads, nil
+	return reads
+}
+
+// publicResource returns a copy of a target that the caller may change.
+func publicResource(t target.Target) Resource {
+	public := Resource{ID: t.Name, Uses: target.Distinct(t.Uses), Tags: maps.Clone(t.Tags), APIVersion: t.APIVersion, Delete: t.Delete, Exists: t.Exists}
+	if t.Facts != nil {
+		public.Tags = target.MergeTags(public.Tags, t.Facts.Tags)
+		public.Location, public.ManagedBy, public.Created = t.Facts.Location, t.Facts.ManagedBy, t.Facts.Instance.Created
 	}
-	return set
+	if public.Created.IsZero() {
+		public.Created = t.Identity.Listing.Created
+	}
+	public.Type = t.ID.Type()
+	return public
 }
 
 func (g *Graph) apiVersion(id armid.ID) string {

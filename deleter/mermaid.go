@@ -9,9 +9,9 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 )
 
-// class returns the style of a step's box.
-func (s Step) class() string {
-	switch s.expected() {
+// classOf returns the style of the box of a step that is expected to have the outcome.
+func classOf(expected Outcome) string {
+	switch expected {
 	case Kept:
 		return "keep"
 	case Absent:
@@ -39,8 +39,9 @@ func (p *Plan) Mermaid() string {
 		}
 		return "n" + strconv.Itoa(number)
 	}
+	expected := p.Outcomes(nil)
 	for _, step := range p.Steps {
-		box(step.ID, step.class())
+		box(step.ID, classOf(expected[step.ID]))
 	}
 	for _, step := range p.Steps {
 		self := box(step.ID, "")

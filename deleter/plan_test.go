@@ -157,13 +157,13 @@ func TestPlanShowsChildrenThatNobodyNamed(t *testing.T) {
 	})
 }
 
-func TestPlanShowsNoEdgeThatTheRunIgnores(t *testing.T) {
+func TestAddGivesTheSameEdgesAsDiscover(t *testing.T) {
 	const set = compute + "/diskEncryptionSets/des"
 	inAzure(t, []obj{body(vault, nil), body(set, obj{"activeKey": obj{"sourceVault": ref(vault)}})}, func(t *testing.T, az *azure) {
 		_, steps := az.plan(az.added(set, vault))
-		assert.Empty(t, steps[vault].After, "ARM does not refuse for it, and the run reads nothing first")
-		_, steps = az.plan(az.discovered(set, vault))
-		assert.Len(t, steps[vault].After, 1)
+		require.Len(t, steps[vault].After, 1)
+		_, discovered := az.plan(az.discovered(set, vault))
+		assert.Equal(t, discovered[vault].After, steps[vault].After)
 	})
 }
 

@@ -21,16 +21,16 @@ func (p *Plan) String() string {
 	if p == nil {
 		return ""
 	}
-	byOutcome := make(map[Outcome][]string)
+	expected, byOutcome := p.Outcomes(nil), make(map[Outcome][]string)
 	inGraph := make(map[string]bool)
 	for _, step := range p.Steps {
-		byOutcome[step.expected()], inGraph[armid.Key(step.ID)] = append(byOutcome[step.expected()], step.ID), true
+		byOutcome[expected[step.ID]], inGraph[armid.Key(step.ID)] = append(byOutcome[expected[step.ID]], step.ID), true
 	}
 	var along, ifCleared, purged, changes, leftovers []string
 	unread := slices.Clone(p.Unread)
 	for _, step := range p.Steps {
 		outside := slices.DeleteFunc(slices.Clone(step.With), func(id string) bool { return inGraph[armid.Key(id)] })
-		if step.expected() == Deleted {
+		if expected[step.ID] == Deleted {
 			along = append(along, outside...)
 		} else {
 			ifCleared = append(ifCleared, outside...)
@@ -62,21 +62,6 @@ func (p *Plan) String() string {
 	t.section("Kept", countByType(byOutcome[Kept]))
 	t.section("Could not be read", unread)
 	return t.String()
-}
-
-// expected is Expect, or for a plan of the first release what its other fields suggest.
-func (s Step) expected() Outcome {
-	switch {
-	case s.Expect != "":
-		return s.Expect
-	case s.KeptFor != "":
-		return Kept
-	case s.Absent:
-		return Absent
-	case len(s.Blockers) > 0:
-		return Blocked
-	}
-	return Deleted
 }
 
 func (p *Plan) totals(byOutcome map[Outcome][]string, along int) string {

@@ -4,76 +4,49 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/internal/wait"
 )
 
 // Outcome is how a run ended for one resource. Its values are stable, and may be stored.
-type Outcome string
+type Outcome = outcome.Outcome
 
 // The outcomes.
 const (
-	Deleted     Outcome = "deleted"     // it is gone, by this run
-	Absent      Outcome = "absent"      // it was gone already
-	Kept        Outcome = "kept"        // Keep matches it, or something that depends on it
-	Blocked     Outcome = "blocked"     // something is in its way
-	Failed      Outcome = "failed"      // its delete was denied, or kept failing
-	Skipped     Outcome = "skipped"     // something that had to go first did not
-	Interrupted Outcome = "interrupted" // the context ended first; ARM may still be deleting it
+	Deleted     Outcome = outcome.Deleted     // it is gone, by this run
+	Absent      Outcome = outcome.Absent      // it was gone already
+	Kept        Outcome = outcome.Kept        // Keep matches it, or something that depends on it
+	Blocked     Outcome = outcome.Blocked     // something is in its way
+	Failed      Outcome = outcome.Failed      // its delete was denied, or kept failing
+	Skipped     Outcome = outcome.Skipped     // something that had to go first did not
+	Interrupted Outcome = outcome.Interrupted // the context ended first; ARM may still be deleting it
 )
 
 // Report says what became of each resource of a graph, in the graph's order. It round-trips through
 // versioned JSON, in which an error keeps its class, code and text.
 type Report struct{ Results []Result }
 
-// Result is what became of one resource.
-type Result struct {
-	ID      string
-	Outcome Outcome
+// Result is what became of one resource: its ID and Outcome, what it was BlockedBy or KeptFor, the Actions
+// that were sent or that it Needs, its Err, and what else was Removed or is among its Leftovers.
+// [api.Result] documents each field. It round-trips through JSON, and implements [log/slog.LogValuer].
+type Result = api.Result
 
-	// BlockedBy is what a person can act on: the scale set, not its instance's IP configuration.
-	// For [Skipped] it holds the resources of the graph that are the root causes, ten at most.
-	BlockedBy []string
-
-	// KeptFor is, for [Kept], the resource that Keep matched: this one, or one that depends on it.
-	KeptFor string
-
-	Actions []Action // those that were sent for its sake, whatever came of them
-	Needs   []Action // those that were found to be needed, if Allow said no to one
-
-	Err error // nil exactly for Deleted, Absent and Kept
-
-	// BeforeSteps are the changes that were made to the resource itself to prepare its delete, such as
-	// "revoke its access signature". They are listed even if the resource then stayed.
-	BeforeSteps []string
-
-	Purged    bool       // ARM accepted a purge of it, which [Deleter.Purge] asked for
-	Removed   []string   // what else went because of it, outside the graph: by an action, or by a cascade
-	Leftovers []Leftover // what it left behind; these do not make the error non-nil
-
-	Started, Ended time.Time // of the work on it
-}
-
-// Leftover is something that a delete leaves behind.
-type Leftover struct {
-	ID   string       `json:"id"`
-	Kind LeftoverKind `json:"kind"`
-	Why  string       `json:"why"` // for people
-}
+// Leftover is something that a delete leaves behind. It has an ID, a Kind, and a Why for people. See [api.Leftover].
+type Leftover = api.Leftover
 
 // LeftoverKind says what sort of thing a [Leftover] is. Its values are stable, and may be stored. More may come.
-type LeftoverKind string
+type LeftoverKind = api.LeftoverKind
 
 // The kinds of leftover.
 const (
 	// LeftoverSoftDeleted is the remains of the resource itself, which hold its name. See [Deleter.Purge].
-	LeftoverSoftDeleted LeftoverKind = "soft_deleted"
+	LeftoverSoftDeleted LeftoverKind = api.LeftoverSoftDeleted
 	// LeftoverDangling only points at the deleted resource, as the far half of a peering does. See [ActionTidy].
-	LeftoverDangling LeftoverKind = "dangling"
+	LeftoverDangling LeftoverKind = api.LeftoverDangling
 	// LeftoverManaged was expected to go with the resource, and did not, as a managed group may not.
-	LeftoverManaged LeftoverKind = "managed"
+	LeftoverManaged LeftoverKind = api.LeftoverManaged
 )
 
 // runError is the error of a run that left something.
@@ -91,7 +64,7 @@ func (r *Report) err() error {
 	var interruption, skip error
 	left := 0
 	for _, result := range r.Results {
-		if report.Outcome(result.Outcome).OK() {
+		if outcome.OK(result.Outcome) {
 			continue
 		}
 		left++
@@ -102,7 +75,7 @@ func (r *Report) err() error {
 		case result.Outcome == Interrupted && interrupted && stop.Last == nil:
 			interruption = result.Err
 		default:
-			if causes = append(causes, result.Err); len(lines) < report.MaxCauses {
+			if causes = append(causes, result.Err); len(lines) < api.MaxCauses {
 				lines = append(lines, fmt.Sprintf("%s: %s: %v", result.ID, result.Outcome, result.Err))
 			}
 		}

@@ -6,12 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/disarm/disarm/deleter/internal/analysis"
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/engine"
-	"github.com/disarm/disarm/deleter/internal/hook"
-	"github.com/disarm/disarm/deleter/internal/report"
-	"github.com/disarm/disarm/deleter/internal/target"
-	"github.com/disarm/disarm/internal/wait"
 )
 
 // Run is a teardown that [Deleter.Start] has begun. It is safe for concurrent use.
@@ -51,8 +47,9 @@ func (d *Deleter) Start(ctx context.Context, graph *Graph) *Run {
 		close(r.done)
 		return r
 	}
-	c := &call{settings: d.withDefaults(), client: graph.client, resources: graph.snapshotForRun(), onStart: r.engine.Store}
-	r.total, r.err = len(c.resources.All()), errors.New("deleter: one of the caller's funcs ended the run's goroutine")
+	c := d.newRun(graph)
+	c.onStart = r.engine.Store
+	r.total, r.err = len(c.graph.All()), errors.New("deleter: one of the caller's funcs ended the run's goroutine")
 	go func() {
 		defer close(r.done)
 		r.report, r.err = c.run(ctx, "deleter.DeleteInOrder")
@@ -79,7 +76,7 @@ func (r *Run) Status() Status {
 		status.Done, results = true, r.report.Results
 	default:
 		if e := r.engine.Load(); e != nil {
-			results = convertAll(e.Progress(), publicResult)
+			results = e.Progress()
 		}
 	}
 	var ended, refused []Result
@@ -94,45 +91,6 @@ func (r *Run) Status() Status {
 		}
 	}
 	status.Stuck = slices.Concat(ended, refused)
-	status.Stuck = status.Stuck[:min(len(status.Stuck), report.MaxCauses)]
+	status.Stuck = status.Stuck[:min(len(status.Stuck), api.MaxCauses)]
 	return status
-}
-
-// run reads and orders the resources, and then deletes them. span names the call for tracing.
-func (c *call) run(ctx context.Context, span string) (_ *Report, err error) {
-	ctx, endSpan := c.client.startRunSpan(ctx, span)
-	defer func() { endSpan(err) }()
-	ctx, hooks, end := c.begin(ctx)
-	defer end()
-	peer := c.client.peers().Join(c.resources)
-	defer peer.Leave()
-
-	a, err := c.analyse(ctx, hooks, analysis.Options{})
-	if err != nil {
-		return notStarted(ctx, c.resources, err), err
-	}
-	d := &c.settings
-	config := engine.Config{
-		Patience: wait.Or(d.Patience, defaultPatience), OwnPatience: d.Patience > 0, Grace: d.BlockerGrace, Timeout: d.Timeout,
-		Concurrency: d.Concurrency, Purge: d.Purge, Force: d.Force,
-	}
-	e := engine.New(&engine.Env{Config: config, Client: c.client.connection(), Analysis: a, Hooks: hooks, Peer: peer})
-	if c.onStart != nil {
-		c.onStart(e)
-	}
-	r := &Report{Results: convertAll(e.Execute(ctx), publicResult)}
-	err = r.err()
-	if panicked, ok := errors.AsType[*hook.PanicError](context.Cause(ctx)); ok && err != nil && !errors.Is(err, panicked) {
-		err = errors.Join(err, panicked) // it came too late to interrupt anything
-	}
-	return r, err
-}
-
-// notStarted reports a run that ended before its first delete.
-func notStarted(ctx context.Context, resources *target.Set, err error) *Report {
-	outcome := Skipped
-	if ctx.Err() != nil {
-		outcome = Interrupted
-	}
-	return &Report{Results: convertAll(resources.All(), func(r target.Resource) Result { return Result{ID: r.Name, Outcome: outcome, Err: err} })}
 }

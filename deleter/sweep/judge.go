@@ -8,16 +8,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 )
 
 // judge applies a checked rule at one moment. It is safe for concurrent use.
 type judge struct {
-	rule Rule
-	arm  *armclient.Client
-	now  time.Time
+	rule  Rule
+	store *store.Store
+	now   time.Time
 }
 
 // verdict is the result of one check. The zero verdict spares the group.
@@ -34,7 +35,7 @@ func pass(format string, args ...any) verdict {
 func spare(format string, args ...any) verdict { return verdict{why: fmt.Sprintf(format, args...)} }
 
 // choose runs the checks until one fails. Those that may send a request come last.
-func (j *judge) choose(ctx context.Context, group *armclient.Document) Choice {
+func (j *judge) choose(ctx context.Context, group *store.Document) Choice {
 	choice := Choice{ID: group.ID.String(), Tags: tagsOf(group)}
 	var reasons []string
 	for _, check := range []func() verdict{
@@ -83,7 +84,7 @@ func (j *judge) checkTags(tags map[string]string) verdict {
 	return pass("%s", strings.Join(found, "; "))
 }
 
-func (j *judge) checkTime(ctx context.Context, group *armclient.Document, tags map[string]string) verdict {
+func (j *judge) checkTime(ctx context.Context, group *store.Document, tags map[string]string) verdict {
 	date, tagged := tagValue(tags, j.rule.ExpiryTag)
 	switch {
 	case j.rule.ExpiryTag != "" && tagged:
@@ -107,21 +108,21 @@ func (j *judge) checkExpiry(date string) verdict {
 	return pass("expired at %s", expiry.UTC().Format(time.RFC3339))
 }
 
-func (j *judge) checkAge(ctx context.Context, group *armclient.Document) verdict {
+func (j *judge) checkAge(ctx context.Context, group *store.Document) verdict {
 	if created, ok := createdTime(group); ok {
 		return j.compareAge("created", created)
 	}
-	contents, err := j.arm.ContentsWithCreatedTime(ctx, group.ID)
+	contents := j.store.Contents(ctx, group.ID)
 	switch {
-	case errclass.Is(err, errclass.NotFound):
+	case contents.State == store.Unsupported:
 		return spare("age unknown: the group was not found when its contents were listed")
-	case err != nil:
-		return verdict{why: "age unknown: its contents could not be listed", err: fmt.Errorf("sweep: listing %s: %w", group.ID, err)}
-	case len(contents) == 0:
+	case contents.Err != nil:
+		return verdict{why: "age unknown: its contents could not be listed", err: fmt.Errorf("sweep: listing %s: %w", group.ID, contents.Err)}
+	case len(contents.Items) == 0:
 		return spare("age unknown: the group is empty, and ARM gives no creation time for it")
 	}
 	var newest time.Time
-	for _, r := range contents {
+	for _, r := range contents.Items {
 		created, ok := createdTime(r)
 		if !ok {
 			return spare("age unknown: ARM gives no creation time for its resource %s", r.ID.Name())
@@ -141,9 +142,9 @@ func (j *judge) compareAge(event string, at time.Time) verdict {
 	return pass("%s %s ago", event, roughly(age))
 }
 
-// checkManager passes a managed group only if its manager reads as gone. A manager that is being
+// checkManager passes a managed group only if its manager is confirmed to be gone. A manager that is being
 // deleted removes the group itself.
-func (j *judge) checkManager(ctx context.Context, group *armclient.Document) verdict {
+func (j *judge) checkManager(ctx context.Context, group *store.Document) verdict {
 	manager, _ := group.Body["managedBy"].(string)
 	if manager == "" {
 		return verdict{passed: true}
@@ -153,17 +154,16 @@ func (j *judge) checkManager(ctx context.Context, group *armclient.Document) ver
 	if err != nil {
 		return spare("managed by %q, which is not an id that can be read", manager)
 	}
-	switch _, err := j.arm.Get(ctx, id, ""); {
-	case err == nil:
-		return spare("managed by %s", id)
-	case errclass.Is(err, errclass.NotFound):
+	switch reading := j.store.GetConfirmed(ctx, id, store.ExpectEither); reading.Presence {
+	case snapshot.Absent:
 		return pass("its manager %s is gone", id)
-	default:
-		return spare("managed by %s, which could not be read (%s)", id, errclass.Classify(err).Class)
+	case snapshot.Unknown:
+		return spare("managed by %s, which could not be read (%s)", id, errclass.Classify(reading.Err).Class)
 	}
+	return spare("managed by %s", id)
 }
 
-func tagsOf(r *armclient.Document) map[string]string {
+func tagsOf(r *store.Document) map[string]string {
 	listed, _ := r.Body["tags"].(map[string]any)
 	tags := make(map[string]string, len(listed))
 	for name, value := range listed {

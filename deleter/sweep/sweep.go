@@ -21,19 +21,13 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/disarm/disarm/deleter"
-	"github.com/disarm/disarm/deleter/internal/clientof"
-	"github.com/disarm/disarm/internal/armclient"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/wait"
 )
 
-const (
-	defaultTimeout = 30 * time.Minute
-	groupsAtOnce   = 16 // the client's request budget is the real limit
-)
+const defaultTimeout = 30 * time.Minute
 
 // Choice is the decision about one resource group.
 type Choice struct {
@@ -57,39 +51,31 @@ type Choice struct {
 // subscriptions together with the error.
 func Groups(ctx context.Context, client *deleter.Client, rule Rule) ([]Choice, error) {
 	subscriptions, err := rule.check()
-	arm := clientof.ARM(client)
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("sweep: %w", err)
 	case ctx == nil:
 		return nil, errors.New("sweep: the context is nil")
-	case arm == nil:
+	case client == nil || *client == (deleter.Client{}):
 		return nil, errors.New("sweep: the client is nil")
 	}
+	s := store.Through(client)
 	ctx, cancel := wait.Bound(ctx, defaultTimeout)
 	defer cancel()
 
-	var groups []*armclient.Document
+	var groups []*store.Document
 	var errs []error
 	for _, subscription := range subscriptions {
-		listed, err := listGroups(ctx, arm, subscription)
+		listed, err := listGroups(ctx, s, subscription)
 		if err != nil {
 			errs = append(errs, fmt.Errorf("sweep: listing the groups of %s: %w", subscription, err))
 		}
 		groups = append(groups, listed...)
 	}
 
-	j := &judge{rule: rule, arm: arm, now: time.Now()}
+	j := &judge{rule: rule, store: s, now: time.Now()}
 	choices := make([]Choice, len(groups))
-	var workers errgroup.Group
-	workers.SetLimit(groupsAtOnce)
-	for i, group := range groups {
-		workers.Go(func() error {
-			choices[i] = j.choose(ctx, group)
-			return nil
-		})
-	}
-	_ = workers.Wait() // no worker returns an error
+	store.Parallel(len(groups), func(i int) { choices[i] = j.choose(ctx, groups[i]) })
 	if err := wait.Interrupted(ctx, nil); err != nil {
 		return nil, fmt.Errorf("sweep: %w", err)
 	}
@@ -97,16 +83,17 @@ func Groups(ctx context.Context, client *deleter.Client, rule Rule) ([]Choice, e
 }
 
 // listGroups returns the groups of a subscription by name, each once.
-func listGroups(ctx context.Context, arm *armclient.Client, subscription armid.ID) ([]*armclient.Document, error) {
-	groups, err := arm.Groups(ctx, subscription)
-	if err != nil {
-		return nil, err
+func listGroups(ctx context.Context, s *store.Store, subscription armid.ID) ([]*store.Document, error) {
+	listing := s.Groups(ctx, subscription)
+	if listing.Err != nil {
+		return nil, listing.Err
 	}
+	groups := slices.Clone(listing.Items)
 	for _, group := range groups {
 		if !group.ID.IsGroup() || !subscription.Contains(group.ID) {
 			return nil, fmt.Errorf("the listing has %s, which is not one of its groups", group.ID)
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b *armclient.Document) int { return strings.Compare(a.ID.Key(), b.ID.Key()) })
-	return slices.CompactFunc(groups, func(a, b *armclient.Document) bool { return a.ID.Key() == b.ID.Key() }), nil
+	slices.SortStableFunc(groups, func(a, b *store.Document) int { return strings.Compare(a.ID.Key(), b.ID.Key()) })
+	return slices.CompactFunc(groups, func(a, b *store.Document) bool { return a.ID.Key() == b.ID.Key() }), nil
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/disarm/disarm/internal/armclient"
+	"github.com/disarm/disarm/deleter/internal/store"
 )
 
 const day = 24 * time.Hour
@@ -51,7 +51,7 @@ func parseExpiry(text string) (time.Time, error) {
 }
 
 // createdTime returns when a listed group or resource was created, if the listing says so.
-func createdTime(r *armclient.Document) (time.Time, bool) {
+func createdTime(r *store.Document) (time.Time, bool) {
 	text, _ := r.Body["createdTime"].(string)
 	created, err := time.Parse(time.RFC3339, text)
 	return created, err == nil && created.Year() >= earliestYear

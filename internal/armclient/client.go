@@ -89,6 +89,7 @@ type request struct {
 	query   string // escaped, and beside the api-version
 	body    map[string]any
 	header  map[string]string
+	maySend func() error // see [Observer]; nil for a read
 }
 
 func (r request) target() string {
@@ -104,6 +105,9 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 	req.Raw().Header.Set("Accept", "application/json")
 	for name, value := range r.header {
 		req.Raw().Header.Set(name, value)
+	}
+	if r.maySend != nil {
+		ratelimit.BeforeSend(req, r.maySend)
 	}
 	if r.body != nil {
 		if err := runtime.MarshalAsJSON(req, r.body); err != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
@@ -33,6 +34,9 @@ type Document struct {
 	ReadAt time.Time
 
 	etag, version string
+
+	once  sync.Once
+	facts *refs.Facts
 }
 
 func newDocument(id armid.ID, body map[string]any) *Document {
@@ -42,8 +46,18 @@ func newDocument(id armid.ID, body map[string]any) *Document {
 // State returns the resource's provisioningState.
 func (r *Document) State() provisioning.State { return provisioning.Of(r.Body) }
 
-// Facts returns what the body says of other resources.
-func (r *Document) Facts() *refs.Facts { return refs.Read(r.ID, r.Body) }
+// Facts returns what the body said of other resources at the first call. It is safe for concurrent use.
+func (r *Document) Facts() *refs.Facts {
+	r.once.Do(func() { r.facts = refs.Read(r.ID, r.Body) })
+	return r.facts
+}
+
+// Clone returns a copy whose body may be changed.
+func (r *Document) Clone() *Document {
+	data, _ := json.Marshal(r.Body) // it was decoded from JSON
+	body, _ := decode(data)
+	return &Document{ID: r.ID, Body: body, ReadAt: r.ReadAt}
+}
 
 // Location returns the region in the body. It is "" for a resource that is not tracked.
 func (r *Document) Location() string { return jsonpath.Text(r.Body, "location") }

@@ -16,9 +16,3 @@ var expandCreatedTime = url.Values{"$expand": {"createdTime"}}.Encode()
 func (c *Client) Groups(ctx context.Context, subscription armid.ID) ([]*Document, error) {
 	return c.list(ctx, request{path: subscription.Path() + "/resourcegroups", version: catalog.ResourcesAPIVersion, query: expandCreatedTime}, listOptions{})
 }
-
-// ContentsWithCreatedTime lists the tracked resources of a group, each with its createdTime where
-// ARM knows it.
-func (c *Client) ContentsWithCreatedTime(ctx context.Context, group armid.ID) ([]*Document, error) {
-	return c.list(ctx, request{path: group.Path() + "/resources", version: catalog.ResourcesAPIVersion, query: expandCreatedTime}, listOptions{})
-}

@@ -20,6 +20,7 @@ type observer struct {
 	news             time.Time
 }
 
+func (o *observer) MaySend() error                { return nil }
 func (o *observer) Accepted()                     {}
 func (o *observer) Running(string, time.Duration) {}
 func (o *observer) Ended()                        {}

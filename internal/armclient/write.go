@@ -16,7 +16,6 @@ import (
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/ratelimit"
-	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/provisioning"
 )
 
@@ -26,6 +25,8 @@ const confirmGrace = 3 * time.Minute
 
 // Observer follows one write. Its methods are called on the writer's goroutine.
 type Observer interface {
+	// MaySend is called when the write has waited for its budget, and is about to leave. An error stops it.
+	MaySend() error
 	// Accepted says that ARM has taken the write, or may have.
 	Accepted()
 	// Running says that the operation will next be polled after the given time.
@@ -48,20 +49,9 @@ type Deletion struct {
 	Header     map[string]string
 	// Instead replaces the DELETE, if its Path is set.
 	Instead Call
-	// Instance identifies the resource. Another one that has taken its id does not keep it from being gone.
-	Instance refs.Instance
-	// OnIdentified may be nil. If Instance is zero, it is called when a read shows which resource is being deleted.
-	OnIdentified func(refs.Instance)
-	// OnReplaced may be nil. It is called when a read shows that another resource has taken the id.
-	OnReplaced func()
-}
-
-// identify learns which resource is being deleted from a body that has been read after the request.
-func (d *Deletion) identify(r *Document) {
-	if d.Instance == (refs.Instance{}) && d.OnIdentified != nil && r.State().Is(provisioning.Deleting) {
-		d.Instance = refs.InstanceOf(d.ID, r.Body)
-		d.OnIdentified(d.Instance)
-	}
+	// IsNamesake may be nil. It reports whether a body that is read after the request is that of another
+	// resource which has taken the id. The deleted resource then counts as gone.
+	IsNamesake func(*Document) bool
 }
 
 // Delete deletes a resource, and blocks until its operation has ended and it reads as gone.
@@ -89,11 +79,7 @@ func (c *Client) Delete(ctx context.Context, d Deletion, o Observer) error {
 		if err != nil {
 			return nil, err
 		}
-		d.identify(r)
-		if d.Instance.Differs(refs.InstanceOf(d.ID, r.Body)) {
-			if d.OnReplaced != nil {
-				d.OnReplaced()
-			}
+		if d.IsNamesake != nil && d.IsNamesake(r) {
 			return nil, absent(id)
 		}
 		return r, nil
@@ -149,6 +135,7 @@ func (c *Client) Edit(ctx context.Context, id armid.ID, change func(*Document) (
 
 // write sends a request, and tells o unless it is certain that nothing came of it.
 func (c *Client) write(ctx context.Context, r request, o Observer) (*http.Response, error) {
+	r.maySend = o.MaySend
 	resp, err := c.send(ctx, r)
 	answer, refused := errors.AsType[*azcore.ResponseError](err)
 	switch {

@@ -26,7 +26,7 @@ import (
 	"github.com/disarm/disarm/internal/catalog"
 )
 
-// ErrNotSent is in the error of a request whose context ended while it waited, or that [BeforeWrite] or
+// ErrNotSent is in the error of a request whose context ended while it waited, or that [BeforeSend] or
 // [Shortcut] stopped.
 var ErrNotSent = errors.New("the request was not sent")
 
@@ -85,8 +85,8 @@ func (l *Limiter) Do(req *policy.Request) (resp *http.Response, err error) {
 		}
 		settle = append(settle, s)
 	}
-	if verb != catalog.Reads {
-		if err := checkBeforeWrite(ctx); err != nil {
+	if check := lastCheck(nil); req.OperationValue(&check) {
+		if err := check(); err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
 		}
 	}

@@ -4,17 +4,18 @@ import (
 	"context"
 	"math"
 	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 )
 
 // deferred is the priority of a request that must be made, but that no other work waits for.
 const deferred time.Duration = math.MinInt64
 
 type (
-	priorityKey    struct{}
-	deferrableKey  struct{}
-	shortcutKey    struct{}
-	readKey        struct{}
-	beforeWriteKey struct{}
+	priorityKey   struct{}
+	deferrableKey struct{}
+	shortcutKey   struct{}
+	readKey       struct{}
 )
 
 // WithPriority makes ctx's requests go before those of a lower priority when the budget is short.
@@ -48,20 +49,9 @@ func Shortcut(ctx context.Context) context.Context {
 // AsRead marks ctx's requests as reads, even if their method is POST.
 func AsRead(ctx context.Context) context.Context { return context.WithValue(ctx, readKey{}, true) }
 
-// BeforeWrite has check called for each of ctx's writes, after its wait for the budget and just before
-// it is sent. If check returns an error, the write is not sent and fails with that error.
-func BeforeWrite(ctx context.Context, check func() error) context.Context {
-	return context.WithValue(ctx, beforeWriteKey{}, check)
-}
+// lastCheck is the operation value that [BeforeSend] sets.
+type lastCheck func() error
 
-// CopyBeforeWrite gives ctx the [BeforeWrite] check of another context.
-func CopyBeforeWrite(ctx, other context.Context) context.Context {
-	return BeforeWrite(ctx, func() error { return checkBeforeWrite(other) })
-}
-
-func checkBeforeWrite(ctx context.Context) error {
-	if check, ok := ctx.Value(beforeWriteKey{}).(func() error); ok {
-		return check()
-	}
-	return nil
-}
+// BeforeSend has check called after a request's wait for the budget, just before it is sent. If check
+// returns an error, the request is not sent and fails with that error.
+func BeforeSend(req *policy.Request, check func() error) { req.SetOperationValue(lastCheck(check)) }

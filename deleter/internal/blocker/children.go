@@ -2,176 +2,179 @@ package blocker
 
 import (
 	"context"
-	"errors"
 	"slices"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
-	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/relation"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/errtext"
+	"github.com/disarm/disarm/internal/refs"
 )
 
-// child examines a suspected blocker that is in the target. It is part of the target, so deleting it
-// needs no approval, unless its type says otherwise.
-func (f *Finder) child(ctx context.Context, id armid.ID) {
-	if !mayBlockParent(id) || !f.markExamined(id) {
-		return
-	}
-	m, inRun := f.env.View.Locate(id)
-	inRun = inRun && m.Node.Key() == id.Key()
-	if inRun && f.addUnverified(m) {
-		return
-	}
-	r := f.readLive(ctx, id)
-	switch approval := catalog.Of(id).Approval; {
-	case r == nil:
-		return
-	case inRun && m.Outcome == "" && m.Node.DeletedWith != nil:
-		f.add(Blocker{Name: m.Node.Name, Situation: Child, Node: m.Node})
-	case inRun:
-		f.addMember(m)
-	case f.addIfUnderProtection(r):
-	case approval == catalog.NeedsDiscard:
-		f.proposeRemedy(ctx, report.Discard, r.ID, "holds data that ARM guards against the delete", Remedy{Kind: report.Delete, ID: r.ID, Last: true})
-	case approval == catalog.NeedsModify && f.addOtherEndInRun(r):
-	case approval == catalog.NeedsModify:
-		f.proposeRemedy(ctx, report.Modify, r.ID, "ties it to a resource that stays", Remedy{Kind: report.Delete, ID: r.ID, Last: true})
-	case !f.addIfProtected(ctx, id, report.Delete):
-		f.add(Blocker{Name: id.String(), Situation: Child, Remedies: []Remedy{{Kind: report.Delete, ID: id}}, With: f.check(ctx, id, report.Delete).With})
-	}
-	f.indirectly(func() { f.blockingChildren(ctx, id, false) })
-}
+// This file holds the rule about children for which ARM refuses their parent's delete.
 
-// addOtherEndInRun adds the resource that a connection leads to if the run deletes that, which removes
-// the connection too. It reports whether it did.
-func (f *Finder) addOtherEndInRun(connection *inventory.Resource) (added bool) {
-	for _, use := range relation.ListedUsers(connection.Facts()) {
-		if m, inRun := f.env.View.Locate(use.User); inRun && f.addUnverified(m) {
-			return true
+// findChildren examines the children that the catalog knows to block, and those that the refusal points to.
+func (f *finder) findChildren(ctx context.Context) {
+	parent := f.target()
+	if parent.IsGroup() {
+		return // the gate examines a group's contents
+	}
+	softDeleted := f.examineBlockingChildren(ctx, parent)
+	for _, id := range f.namedUsers() {
+		if isInside(f.Targets, id) {
+			f.examineChild(ctx, id)
 		}
 	}
-	return false
+	if f.isOverChildren() && len(f.named()) == 0 {
+		f.examineTrackedChildren(ctx)
+	}
+	if f.isUnsent() {
+		f.predictStepsOfChildren(ctx)
+	} else {
+		for _, id := range softDeleted {
+			f.note(id, situation.Immovable, "is soft-deleted, and blocks the delete until its retention ends")
+		}
+	}
+	if !slices.ContainsFunc(f.found, holdsGuardedData) {
+		return
+	}
+	if r := f.Store.Get(ctx, parent).Document; r != nil {
+		f.addIfProtected(r, true)
+	}
 }
 
-// mayBlockParent is false for a child that the parent's delete is known to remove, which is never the
-// real cause of a refusal. It is false for a lock too, which is not part of what it protects.
-func mayBlockParent(id armid.ID) bool {
-	goesWithParent := !catalog.RemovalOf(id).Is(catalog.UnknownRemoval, catalog.DeleteFirst)
-	return !goesWithParent && !catalog.IsLock(id) && catalog.Actionable(id).Key() == id.Key()
+// isInside reports whether id lies under one of the targets, and is none of them.
+func isInside(targets []armid.ID, id armid.ID) bool { return refs.Within(targets, id.Parent()) }
+
+// holdsGuardedData reports whether a blocker is a child whose delete would destroy data that ARM guards.
+func holdsGuardedData(b Blocker) bool {
+	id, _ := armid.Parse(b.Name)
+	return catalog.Of(id).Approval == catalog.NeedsDiscard
 }
 
-// blockingChildren lists the children that the catalog knows to block a parent. Those of the first
-// stage that has any are direct blockers, and the later ones are indirect.
-func (f *Finder) blockingChildren(ctx context.Context, parent armid.ID, refused bool) {
-	var softDeleted []armid.ID
+// examineBlockingChildren lists the children that the catalog knows to block a parent. Those of the first
+// stage that has any are direct blockers, and the later ones are indirect. It returns the soft-deleted ones.
+func (f *finder) examineBlockingChildren(ctx context.Context, parent armid.ID) (softDeleted []armid.ID) {
 	before := len(f.found)
 	for _, stage := range catalog.BlockingChildren(parent) {
-		var ids []armid.ID
-		for _, l := range stage {
-			listing := f.env.Reader.List(ctx, l, parent, nil)
-			f.noteGap(parent, "has children that cannot be listed", listing.Err)
-			for _, item := range listing.Items {
-				if item.IsGone() {
-					softDeleted = append(softDeleted, item.ID)
-				} else if parent.Contains(item.ID) {
-					ids = append(ids, item.ID)
-				}
-			}
-		}
-		f.readAll(ctx, ids)
+		live, gone := f.listChildren(ctx, parent, stage)
+		softDeleted = append(softDeleted, gone...)
+		f.Store.GetAll(ctx, live)
 		examine := func() {
-			for _, id := range ids {
-				f.child(ctx, id)
+			for _, id := range live {
+				f.examineChild(ctx, id)
 			}
 		}
-		if f.found[before:].Direct().Worst() > Lagging {
+		if f.found[before:].Direct().Worst() > situation.Lagging {
 			f.indirectly(examine)
 		} else {
 			examine()
 		}
 	}
-	if refused && len(f.found) == before {
-		for _, id := range softDeleted {
-			f.note(id, Immovable, "is soft-deleted, and blocks the delete until its retention ends")
-		}
-	}
+	return softDeleted
 }
 
-// unnamedChildren serves a refusal over nested resources that names none. ARM counts the tracked
+func (f *finder) listChildren(ctx context.Context, parent armid.ID, listings []catalog.Listing) (live, softDeleted []armid.ID) {
+	for _, l := range listings {
+		listing := f.Store.List(ctx, l, parent, nil)
+		f.noteGap(parent, "has children that cannot be listed", listing.Err)
+		for _, item := range listing.Items {
+			if item.IsGone() {
+				softDeleted = append(softDeleted, item.ID)
+			} else if parent.Contains(item.ID) {
+				live = append(live, item.ID)
+			}
+		}
+	}
+	return live, softDeleted
+}
+
+// examineTrackedChildren serves a refusal over nested resources that names none. ARM counts the tracked
 // children. If a listing fails, the refusal is taken for lag.
-func (f *Finder) unnamedChildren(ctx context.Context) {
-	parent := f.targets[0]
-	if parent.IsGroup() {
-		return
-	}
-	for _, r := range slices.Concat(f.env.Reader.AllChildren(ctx, parent, true).Items, f.env.Reader.Contents(ctx, parent.Group()).Items) {
+func (f *finder) examineTrackedChildren(ctx context.Context) {
+	parent := f.target()
+	for _, r := range slices.Concat(f.Store.AllChildren(ctx, parent, true).Items, f.Store.Contents(ctx, parent.Group()).Items) {
 		if r.ID.Parent().Key() == parent.Key() && r.Location() != "" {
-			f.child(ctx, r.ID)
+			f.examineChild(ctx, r.ID)
 		}
 	}
 }
 
-// ChildrenFirst adds those of the children that must be deleted before the target, without waiting
-// for ARM to refuse. It adds nothing if it cannot tell whether the target could then go, or if the
-// target needs a step that only a refusal may call for.
-func (f *Finder) ChildrenFirst(ctx context.Context, children []*order.Node) {
-	for _, n := range children {
-		if m, _ := f.env.View.Locate(n.ID); catalog.RemovalOf(n.ID) == catalog.DeleteFirst && m.Outcome == "" {
-			f.add(Blocker{Name: n.Name, Situation: Child, Node: m.Node})
-		}
-	}
-	if len(f.found) > 0 {
-		f.service(ctx, predicted)
-	}
-	f.checkParentCanGo(ctx)
-	needsRefusal := slices.ContainsFunc(f.found, func(b Blocker) bool {
-		return len(b.Remedies) > 0 && b.Remedies[0].Step != nil && !b.Remedies[0].Step.Entry.PreventsDamage
-	})
-	if locks := f.locks[LockScope(f.targets[0]).Key()]; needsRefusal || f.found.Worst() == Unverified || locks != nil && locks.Err != nil {
-		f.found = nil
-	}
-}
-
-// checkParentCanGo looks for what would still block the target once its children are gone and its
-// steps are taken. ARM refuses over those first, and a parent that has to stay should stay whole.
-func (f *Finder) checkParentCanGo(ctx context.Context) {
-	var children []armid.ID
-	changesParent := false
-	for _, b := range f.found {
-		if b.Situation != Child && !b.isInTarget() {
-			continue
-		}
-		changesParent = true
-		if id, err := armid.Parse(b.Name); err == nil && id.Key() != f.targets[0].Key() && f.targets[0].Contains(id) {
-			children = append(children, id)
-		}
-	}
-	if !changesParent {
+// examineChild examines a suspected blocker that is in a resource which is to be deleted. The child is
+// part of that resource, so deleting it needs no approval, unless its type says otherwise.
+func (f *finder) examineChild(ctx context.Context, id armid.ID) {
+	if !mayBlockParent(id) || !f.isNew(id) {
 		return
 	}
-	f.readAll(ctx, children)
-	f.LikelyUsers(ctx, children)
-	f.nearbyLocks(ctx, f.targets[0], true)
-	if len(f.found.In(Child)) == 0 {
-		return // each change has an approval of its own
+	m, inRun := f.View.Locate(id)
+	inRun = inRun && m.Node.Key() == id.Key()
+	if inRun && f.addIfHarmless(m) {
+		return
 	}
-	for i, b := range f.found {
-		if b.Unreadable {
-			f.found[i].Situation, f.found[i].Indirect = Unverified, false
+	switch r := f.readLive(ctx, id); {
+	case r == nil:
+		return
+	case !inRun:
+		f.proposeChild(ctx, r)
+	case m.Outcome == "" && m.Node.DeletedWith != nil:
+		f.add(Blocker{Name: m.Node.Name, Situation: situation.Child, Node: m.Node})
+	default:
+		f.add(m.AsBlocker())
+	}
+	f.indirectly(func() { f.examineBlockingChildren(ctx, id) })
+}
+
+// proposeChild proposes to delete a live child that the graph lacks.
+func (f *finder) proposeChild(ctx context.Context, r *store.Document) {
+	remedy := Remedy{Means: Delete, Stage: Contents, ID: r.ID}
+	switch approval := catalog.Of(r.ID).Approval; {
+	case f.addIfProtected(r, false):
+	case approval == catalog.NeedsDiscard:
+		f.proposeForTarget(ctx, api.ActionDiscard, r, "holds data that ARM guards against the delete", remedy)
+	case approval == catalog.NeedsModify:
+		if !f.addOtherEndInRun(r) {
+			f.proposeForTarget(ctx, api.ActionModify, r, "ties it to a resource that stays", remedy)
+		}
+	default:
+		// The child of a blocker goes under the approval of that blocker's delete.
+		approved := f.Approved || f.target().IsGroup() || !refs.Within(f.Targets, r.ID)
+		if along, ok := f.clear(ctx, Change{ID: r.ID, Approved: approved}); ok {
+			f.add(Blocker{Name: r.ID.String(), Situation: situation.Child, Remedies: []Remedy{remedy}, Along: along})
 		}
 	}
-	f.found = append(f.found, f.gaps...)
 }
 
-// noteGap remembers a failed read that may hide a blocker. It ignores nil.
-func (f *Finder) noteGap(id armid.ID, what string, err error) {
-	if err != nil && !errors.Is(err, inventory.ErrNoClient) {
-		f.gaps = append(f.gaps, Blocker{Name: id.String(), Situation: Unverified, Why: what + ": " + errtext.Brief(err).Error()})
+// addOtherEndInRun adds the resource that a connection leads to if the run deletes that, which removes
+// the connection too. It reports whether it did.
+func (f *finder) addOtherEndInRun(connection *store.Document) (added bool) {
+	return slices.ContainsFunc(relation.ListedUsers(connection.Facts()), func(use relation.Use) bool {
+		m, inRun := f.View.Locate(use.User)
+		return inRun && f.addIfHarmless(m)
+	})
+}
+
+// mayBlockParent is false for a child that the parent's delete is known to remove, which is never the
+// real cause of a refusal. It is false for a lock too, which is not part of what it protects.
+func mayBlockParent(id armid.ID) bool {
+	mayOutlast := catalog.RemovalOf(id).Is(catalog.UnknownRemoval, catalog.DeleteFirst)
+	return mayOutlast && !catalog.IsLock(id) && catalog.Actionable(id).Key() == id.Key()
+}
+
+// predictStepsOfChildren adds the approvals that the before-steps of the blocking children need.
+func (f *finder) predictStepsOfChildren(ctx context.Context) {
+	for _, id := range childrenIn(f.found.In(situation.Child), f.target()) {
+		f.indirectly(func() { f.predictStepApprovals(ctx, id) })
 	}
 }
 
-// Gaps returns the failed reads that may hide a blocker.
-func (f *Finder) Gaps() List { return f.gaps }
+// childrenIn returns the ids of those blockers that lie in parent.
+func childrenIn(blockers List, parent armid.ID) (ids []armid.ID) {
+	for _, b := range blockers {
+		if id, _ := armid.Parse(b.Name); isInside([]armid.ID{parent}, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

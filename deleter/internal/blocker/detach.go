@@ -4,116 +4,115 @@ import (
 	"context"
 	"slices"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
-	"github.com/disarm/disarm/deleter/internal/keep"
-	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/relation"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
+	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/errtext"
 )
 
+// This file proposes to take a reference out of a resource that stays, and says when that is unsafe.
+
 // holding is how one resource refers to the targets.
 type holding struct {
+	holder     *store.Document
 	own        []relation.Use // in its own body
 	byChildren []relation.Use // in the bodies of its listed children
-	children   inventory.Listing
+	children   store.Listing
 	held       []armid.ID // the targets concerned
 }
 
-func (f *Finder) readHolding(ctx context.Context, r *inventory.Resource, targets []armid.ID) (h holding) {
-	key := r.ID.Key() + " " + targets[0].Key()
-	if known, ok := f.holdings[key]; ok {
-		return known
-	}
-	defer func() { f.holdings[key] = h }()
-	h.own, h.children = relation.UsesOf(r.Facts(), targets), f.env.Reader.Children(ctx, r.ID)
+// readHolding is safe for concurrent use.
+func (f *finder) readHolding(ctx context.Context, r *store.Document, targets []armid.ID) holding {
+	h := holding{holder: r, own: relation.UsesOf(r.Facts(), targets), children: f.Store.Children(ctx, r.ID)}
 	// Children that cannot be listed are no evidence, so they justify no action.
 	for _, child := range h.children.Items {
 		h.byChildren = append(h.byChildren, relation.UsesOf(child.Facts(), targets)...)
 	}
 	all := slices.Concat(h.own, h.byChildren)
-	for _, target := range targets {
-		if slices.ContainsFunc(all, func(use relation.Use) bool { return target.Contains(use.Used) }) {
-			h.held = append(h.held, target)
+	for _, id := range targets {
+		if slices.ContainsFunc(all, func(use relation.Use) bool { return id.Contains(use.Used) }) {
+			h.held = append(h.held, id)
 		}
 	}
 	return h
 }
 
+func (h holding) holdingChildren() (ids []armid.ID) {
+	for _, use := range h.byChildren {
+		ids = append(ids, use.User)
+	}
+	return ids
+}
+
 // canDetach reports whether the holder can let go of the targets, and stay.
-func (h holding) canDetach(holder armid.ID) bool {
-	if len(h.held) == 0 || slices.ContainsFunc(h.own, func(use relation.Use) bool { return !use.Detachable }) {
+func (h holding) canDetach() bool {
+	if slices.ContainsFunc(h.own, func(use relation.Use) bool { return !use.Detachable }) {
 		return false
 	}
 	// Instances follow their model. No edit of the holder reaches any other kind of child.
-	return len(h.byChildren) == 0 || catalog.InstancesOf(holder) != nil
-}
-
-func (f *Finder) proposeDetach(ctx context.Context, r *inventory.Resource, h holding) {
-	var kinds []report.ActionKind
-	why := "uses it"
-	if len(h.own) > 0 {
-		kinds, why = append(kinds, report.Detach), "uses it, at "+h.own[0].Spelled
-	}
-	upgrades, automatic := needsUpgrade(r, h)
-	if automatic && len(kinds) == 0 {
-		f.note(r.ID, Lagging, "is upgrading its instances")
-		return
-	}
-	if f.addOwnerInRun(ctx, r) {
-		return
-	}
-	// A run waits for a NIC's machine, and then looks again. A plan shows both that wait and the detach after it.
-	if f.planning() {
-		if m, ok := f.env.View.Locate(relation.AttachedTo(r.Facts())); ok && m.Verdict.Outcome != report.Kept {
-			f.addMember(m)
-		}
-	} else if f.addAttachmentIfGoing(ctx, r) {
-		return
-	}
-	if upgrades && f.addIfBehindModel(r, h) {
-		return
-	}
-	if upgrades {
-		kinds = append(kinds, report.Upgrade)
-	}
-	if !f.propose(ctx, r.ID, why, h.held, kinds...) {
-		return
-	}
-	if b := &f.found[len(f.found)-1]; upgrades && automatic {
-		// The edit itself starts the upgrade, so it needs both approvals.
-		b.Remedies[0].Actions = append(b.Remedies[0].Actions, b.Remedies[1].Actions...)
-		b.Remedies = b.Remedies[:1]
-	}
-	f.indirectly(func() { f.nearbyLocks(ctx, r.ID, false) })
+	return len(h.byChildren) == 0 || catalog.InstancesOf(h.holder.ID) != nil
 }
 
 // needsUpgrade reports whether the holder has instances that must be brought up to an edited model, and
 // whether ARM does that by itself.
-func needsUpgrade(holder *inventory.Resource, h holding) (needed, automatic bool) {
-	instances := catalog.InstancesOf(holder.ID)
+func (h holding) needsUpgrade() (needed, automatic bool) {
+	instances := catalog.InstancesOf(h.holder.ID)
 	if instances == nil {
 		return false, false
 	}
-	return len(h.byChildren) > 0 || instances.HasInstances(holder.Body), instances.UpgradesItself(holder.Body)
+	return len(h.byChildren) > 0 || instances.HasInstances(h.holder.Body), instances.UpgradesItself(h.holder.Body)
+}
+
+func (f *finder) proposeDetach(ctx context.Context, h holding) {
+	r := h.holder
+	upgrades, automatic := h.needsUpgrade()
+	if automatic && len(h.own) == 0 {
+		f.note(r.ID, situation.Lagging, "is upgrading its instances")
+		return
+	}
+	if f.addIfToBeDeleted(f.readOwner(ctx, r)) {
+		return
+	}
+	// After a refusal the write waits for a NIC's machine, and is then examined again. An answer that is
+	// given beforehand must also hold the detach that follows that wait.
+	if f.addAttachmentIfGoing(ctx, r) && !f.isUnsent() {
+		return
+	}
+	if upgrades && f.addIfBehindModel(h) {
+		return
+	}
+	detach, upgrade := f.remedy(Detach, api.ActionDetach, r.ID, h.held), f.remedy(Upgrade, api.ActionUpgrade, r.ID, h.held)
+	why, remedies := "uses it", []Remedy{upgrade}
+	if len(h.own) > 0 {
+		why, remedies = "uses it, at "+h.own[0].Spelled, []Remedy{detach}
+		if upgrades && automatic {
+			remedies[0].Actions = slices.Concat(detach.Actions, upgrade.Actions) // the edit itself starts the upgrade
+		} else if upgrades {
+			remedies = append(remedies, upgrade)
+		}
+	}
+	if f.propose(ctx, r, why, remedies...) {
+		f.indirectly(func() { f.predictLocks(ctx, r.ID, false) })
+	}
 }
 
 // addIfBehindModel adds a blocker if an upgrade would roll out more than the run's own edit, such as a
 // new image. It reports whether it did.
-func (f *Finder) addIfBehindModel(holder *inventory.Resource, h holding) (added bool) {
-	if h.children.State == inventory.Failed {
-		f.noteNoRemedy(holder.ID, "uses it, and its instances cannot be listed: "+errtext.Brief(h.children.Err).Error())
-		return true
-	}
-	instances := catalog.InstancesOf(holder.ID)
-	behind := slices.ContainsFunc(h.children.Items, func(instance *inventory.Resource) bool { return instances.IsBehind(instance.Body) })
+func (f *finder) addIfBehindModel(h holding) (added bool) {
+	holder, instances := h.holder, catalog.InstancesOf(h.holder.ID)
+	behind := slices.ContainsFunc(h.children.Items, func(instance *store.Document) bool { return instances.IsBehind(instance.Body) })
 	switch {
+	case h.children.State == store.Failed:
+		f.noteNoRemedy(holder.ID, "uses it, and its instances cannot be listed: "+errtext.Brief(h.children.Err).Error())
 	case !behind, f.hasOnlyOwnEdits(holder):
 		return false
-	case !holder.State().IsTerminal() && !f.planning():
-		f.note(holder.ID, Lagging, "is being updated, which may bring its instances up to its model")
+	case !holder.State().IsTerminal() && !f.isUnsent():
+		f.note(holder.ID, situation.Lagging, "is being updated, which may bring its instances up to its model")
 	default:
 		f.noteNoRemedy(holder.ID, "uses it, and has instances that are behind its model: an upgrade would roll out other changes too")
 	}
@@ -122,58 +121,55 @@ func (f *Finder) addIfBehindModel(holder *inventory.Resource, h holding) (added 
 
 // hasOnlyOwnEdits reports whether the run has edited the holder, and its [catalog.Model] has not changed
 // since. The run's edit puts every instance behind, which is harmless, because they were checked before it.
-func (f *Finder) hasOnlyOwnEdits(holder *inventory.Resource) bool {
-	return f.env.View.EditedModel(holder.ID) == catalog.ModelOf(holder.ID, holder.Body)
-}
-
-// ExamineModel examines a resource that is about to lose a reference, or to have its instances upgraded.
-// Its model may have changed since that was approved.
-func (f *Finder) ExamineModel(ctx context.Context, r *inventory.Resource) {
-	if upgrades, _ := needsUpgrade(r, holding{}); upgrades && !f.hasOnlyOwnEdits(r) {
-		f.addIfBehindModel(r, holding{children: f.env.Reader.Children(ctx, r.ID)})
-	}
-}
-
-// EditConflicts examines a resource that is about to be edited. It must not be edited if the run is
-// to delete it, or if what it is attached to is being deleted.
-func (f *Finder) EditConflicts(ctx context.Context, r *inventory.Resource) {
-	if m, ok := f.env.View.Locate(r.ID); ok && m.willBeDeleted() {
-		f.addMember(m)
-		return
-	}
-	f.addAttachmentIfGoing(ctx, r)
+func (f *finder) hasOnlyOwnEdits(holder *store.Document) bool {
+	return f.View.EditedModel(holder.ID) == catalog.ModelOf(holder.ID, holder.Body)
 }
 
 // addAttachmentIfGoing adds a blocker if r is attached to a resource that is being deleted, or soon
 // will be, and reports whether it did. See [catalog.IsAttachedTo].
-func (f *Finder) addAttachmentIfGoing(ctx context.Context, r *inventory.Resource) (added bool) {
+func (f *finder) addAttachmentIfGoing(ctx context.Context, r *store.Document) (added bool) {
 	user := relation.AttachedTo(r.Facts())
 	if user.IsZero() {
 		return false
 	}
-	if m, ok := f.env.View.Locate(user); ok && !m.Outcome.Gone() {
-		f.addMember(m)
+	if f.addIfToBeDeleted(user) {
 		return true
 	}
-	switch f.read(ctx, user).Presence {
-	case inventory.Unknown:
-		f.note(r.ID, Immovable, "belongs to "+user.String()+", which cannot be read")
-	case inventory.Deleting:
-		f.note(user, BeingDeleted, whyBeingDeleted)
+	switch f.Store.Get(ctx, user).Presence {
+	case snapshot.Unknown:
+		f.note(r.ID, situation.Immovable, "belongs to "+user.String()+", which cannot be read")
+	case snapshot.Deleting:
+		f.note(user, situation.BeingDeleted, whyBeingDeleted)
 	default:
 		return false
 	}
 	return true
 }
 
-// SwitchOff returns the blockers of a resource that only its own deleteOptions keep from being deleted.
-func SwitchOff(n *order.Node, verdict keep.Verdict) (blockers List) {
-	remedies := []Remedy{{
-		Kind: report.Detach, ID: n.ID, Targets: verdict.SwitchOff, SwitchOff: true,
-		Actions: []report.Action{{Kind: report.Detach, ID: n.Name, For: n.Name}},
-	}}
-	for _, name := range verdict.BlockedBy {
-		blockers = append(blockers, Blocker{Name: name, Situation: Outside, Why: verdict.Why, Lasting: true, Remedies: remedies})
+// newEditFinder returns a finder for a resource that is about to be edited. An edit is always the remedy
+// for a refusal.
+func newEditFinder(env Env, id armid.ID) *finder {
+	return newInquiry(env, Question{Targets: []armid.ID{id}, Edits: true, Refusal: new(errclass.Info)}).newFinder(nil)
+}
+
+// OfEdit returns what forbids an edit of a resource now: the run is to delete the resource, or what it is
+// attached to is being deleted.
+func OfEdit(ctx context.Context, env Env, r *store.Document) List {
+	f := newEditFinder(env, r.ID)
+	if m, ok := f.View.Locate(r.ID); ok && m.willBeDeleted() {
+		return List{m.AsBlocker()}
 	}
-	return blockers
+	f.addAttachmentIfGoing(ctx, r)
+	return f.found
+}
+
+// OfUpgrade returns what forbids a detach or an upgrade now. The resource's model may have changed since
+// that was approved.
+func OfUpgrade(ctx context.Context, env Env, r *store.Document) List {
+	f, h := newEditFinder(env, r.ID), holding{holder: r}
+	if upgrades, _ := h.needsUpgrade(); upgrades && !f.hasOnlyOwnEdits(r) {
+		h.children = f.Store.Children(ctx, r.ID)
+		f.addIfBehindModel(h)
+	}
+	return f.found
 }

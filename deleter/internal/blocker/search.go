@@ -3,95 +3,104 @@ package blocker
 import (
 	"context"
 	"slices"
-	"time"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
+	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/refs"
 )
 
-// This file finds the users that neither a refusal nor the target's body names.
+// This file holds the rules for a refusal that neither its text nor the target's body explains.
 
-// searchLifetime is how long one answer of Resource Graph serves the attempts at a delete.
-const searchLifetime = 2 * time.Minute
-
-// readListedUsers reads the listings in which the catalog says that a target's users are found.
-func (f *Finder) readListedUsers(ctx context.Context, lister armid.ID, targets []armid.ID) (users []armid.ID) {
-	for _, l := range catalog.Of(lister).Users {
-		listing := f.env.Reader.List(ctx, l, lister, nil)
-		f.noteGap(lister, "has users that cannot be listed", listing.Err)
-		for _, r := range listing.Items {
-			if slices.ContainsFunc(relation.UsesOf(r.Facts(), targets), func(use relation.Use) bool { return !use.Removes }) {
-				users = append(users, r.ID)
-			}
-		}
+// isUnexplained reports whether a refusal that may be about a user names none, and nothing has been found.
+func isUnexplained(f *finder) bool {
+	namesUser := slices.ContainsFunc(f.namedUsers(), func(id armid.ID) bool { return !f.target().Contains(id) })
+	switch {
+	case f.isUnsent(), !f.concernsUsers(), f.target().IsGroup():
+		return false
+	case namesUser, f.isOverChildren():
+		return false
 	}
-	return users
+	return !f.earlier.explains()
 }
 
-// searchUsers serves a refusal for which no blocker has been found. It asks Resource Graph and the
-// graph itself who mentions the targets.
-func (f *Finder) searchUsers(ctx context.Context, sureOfUse bool) {
-	var question inventory.Search
+// searchUsers asks Resource Graph who mentions the targets.
+func (f *finder) searchUsers(ctx context.Context) {
+	var question store.Search
 	var names relation.Names
-	for _, target := range f.targets {
-		facts := f.readFacts(ctx, target)
-		question.Add(target, facts)
-		names.Add(target, facts)
-	}
-	var bodies []*refs.Facts
-	for _, row := range f.env.Reader.Recent(searchLifetime).Search(ctx, &question).Items {
-		bodies = append(bodies, row.Facts())
+	for i, reading := range f.Store.GetAll(ctx, f.Targets) {
+		question.Add(f.Targets[i], reading.Facts)
+		names.Add(f.Targets[i], reading.Facts)
 	}
 	var suspects []armid.ID
-	for _, facts := range bodies {
-		for _, use := range relation.Resolve(facts, &names) {
+	// One answer serves the attempts of a while, since Resource Graph lags and allows few queries.
+	for _, row := range f.Store.Recent(timing.Settle).Search(ctx, &question).Items {
+		for _, use := range relation.Resolve(row.Facts(), &names) {
 			switch {
-			case !refs.Within(f.targets, use.Used), refs.Within(f.targets, use.User), use.Evidence == relation.IDInUsed:
+			case !refs.Within(f.Targets, use.Used), refs.Within(f.Targets, use.User), use.Evidence == relation.IDInUsed:
 			case use.Evidence == relation.ByName:
-				f.userByName(ctx, use, &names)
-			case use.Enforced(), sureOfUse && !use.Soft:
+				f.examineUserByName(ctx, use, &names)
+			case use.Enforced(), f.isInUse() && !use.Soft:
 				suspects = append(suspects, use.User)
 			}
 		}
 	}
-	f.examineUsers(ctx, f.targets, suspects)
-	if sureOfUse && f.found.Worst() <= Lagging {
-		f.overturnGuesses(ctx)
+	f.examineUsers(ctx, f.Targets, suspects)
+	if f.isInUse() && !f.found.explains() {
+		f.reverseGuesses(ctx)
 	}
 }
 
-// userByName explains a refusal by a user that holds the target's name, where ARM enforces that. It
-// proposes no action, since a name is weaker evidence than an id.
-func (f *Finder) userByName(ctx context.Context, use relation.Use, names *relation.Names) {
-	if !catalog.Enforced(use.User, use.Used) || !f.markExamined(use.User) {
+// examineUserByName explains a refusal by a user that holds the target's name, where ARM enforces that.
+// It proposes no action, since a name is weaker evidence than an id.
+func (f *finder) examineUserByName(ctx context.Context, use relation.Use, names *relation.Names) {
+	if !catalog.Enforced(use.User, use.Used) || !f.isNew(use.User) {
 		return
 	}
-	if m, inRun := f.env.View.Locate(use.User); inRun && f.addUnverified(m) {
+	if m, inRun := f.View.Locate(use.User); inRun && f.addIfHarmless(m) {
 		return
 	}
-	if r := f.readLive(ctx, use.User); r != nil {
-		if slices.ContainsFunc(relation.Resolve(r.Facts(), names), func(now relation.Use) bool { return now.Used.Key() == use.Used.Key() }) {
-			f.noteNoRemedy(r.ID, "refers to it, at "+use.Spelled)
-		}
+	stillUses := func(now relation.Use) bool { return now.Used.Key() == use.Used.Key() }
+	if r := f.readLive(ctx, use.User); r != nil && slices.ContainsFunc(relation.Resolve(r.Facts(), names), stillUses) {
+		f.noteNoRemedy(r.ID, "refers to it, at "+use.Spelled)
 	}
 }
 
-// overturnGuesses looks at the resources of the run that wait for the target only because their ids
+// reverseGuesses looks at the resources of the run that wait for the target only because their ids
 // are in an unknown place of its body. That place may be a list of users.
-func (f *Finder) overturnGuesses(ctx context.Context) {
-	for _, use := range relation.Resolve(f.readFacts(ctx, f.targets[0]), nil) {
-		m, inRun := f.env.View.Locate(use.Used)
-		if !use.Guessed || !inRun || !m.WaitsForAsker || !m.willBeDeleted() {
+func (f *finder) reverseGuesses(ctx context.Context) {
+	for _, use := range relation.Resolve(f.Store.Get(ctx, f.target()).Facts, nil) {
+		m, inRun := f.View.Locate(use.Used)
+		waitsByGuess := use.Guessed && inRun && m.WaitsForAsker
+		if !waitsByGuess || !m.willBeDeleted() {
 			continue
 		}
 		// If the guess was right after all, the target must not lose its keys.
-		if f.LagRuledOut && !catalog.Has(use.Used.Root(), catalog.HoldsKeys) {
-			f.addMember(m)
-		} else if r := f.read(ctx, use.Used).Resource; r != nil && len(f.readHolding(ctx, r, f.targets).held) > 0 {
-			f.addMember(m)
+		worthTrying := f.LagRuledOut && !catalog.Has(use.Used.Root(), catalog.HoldsKeys)
+		if worthTrying || f.holdsTarget(ctx, use.Used) {
+			f.add(m.AsBlocker())
 		}
+	}
+}
+
+func (f *finder) holdsTarget(ctx context.Context, id armid.ID) bool {
+	r := f.Store.Get(ctx, id).Document
+	return r != nil && len(f.readHolding(ctx, r, f.Targets).held) > 0
+}
+
+func hasNoSuspect(f *finder) bool {
+	return f.isInUse() && len(f.earlier) == 0 && f.Store.CanRead(f.target())
+}
+
+// findUnreadableTarget names the target itself if it cannot be read, since most rules start from its body.
+func (f *finder) findUnreadableTarget(ctx context.Context) {
+	if self := f.Store.Get(ctx, f.target()); self.Presence == snapshot.Unknown {
+		why := "cannot be read, so what is in its way is not known: " + errtext.Brief(self.Err).Error()
+		f.add(Blocker{Name: f.target().String(), Situation: situation.Lagging, Why: why, Unreadable: true})
 	}
 }

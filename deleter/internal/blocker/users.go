@@ -5,228 +5,203 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/relation"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/refs"
 )
 
-// reach says which of the users that a body lists are examined. Not every user is a blocker, and
-// nothing is done to a user until ARM has refused for it, or is certain to.
-type reach uint8
+// This file holds the rules about users. Not every user is a blocker, and nothing is done to a user
+// until ARM has refused for it, or is certain to.
 
-const (
-	certainOnly      reach = iota
-	likelyToo              // the likely ones become indirect blockers
-	anyIfNoneCertain       // for a refusal that names nobody
-)
-
-// userSearch says whose users to examine.
-type userSearch struct {
-	targets   []armid.ID
-	children  []armid.ID // those that must go before the targets, so that their users are in the way too
-	mentioned []armid.ID // the users that a refusal named
-	reach     reach
+// findUsers examines the users that the refusal names, and those for which ARM is certain to refuse.
+// Before any refusal it also examines the likely ones.
+func (f *finder) findUsers(ctx context.Context) {
+	if f.isUnsent() {
+		f.predictUsers(ctx, f.Targets, nil)
+		return
+	}
+	c := f.readCandidates(ctx, f.Targets, nil)
+	f.examineUsers(ctx, f.Targets, slices.Concat(f.namedUsers(), c.certain, f.usersBehindLinks(ctx, f.Targets, c.linkOwners)))
 }
 
-// candidates are the possible blockers of a search, by how sure ARM is to refuse for them.
+// namesNoCause reports whether an in-use refusal names nobody, and no child or certain user has been found.
+func namesNoCause(f *finder) bool {
+	hasCandidate := slices.ContainsFunc(f.earlier, func(b Blocker) bool { return b.Until.IsZero() })
+	return f.isInUse() && len(f.named()) == 0 && !f.isOverChildren() && !hasCandidate
+}
+
+// findLikelyUsers examines the likeliest of the users that the targets' bodies list.
+func (f *finder) findLikelyUsers(ctx context.Context) {
+	c := f.readCandidates(ctx, f.Targets, nil)
+	if len(c.likely) == 0 {
+		c.likely = c.unlikely
+	}
+	f.examineUsers(ctx, f.Targets, c.likely)
+}
+
+// predictUsers examines the users for which ARM would refuse a delete that has not been sent. inside are
+// resources in the targets that must go first, so that their users are in the way too.
+func (f *finder) predictUsers(ctx context.Context, targets, inside []armid.ID) {
+	c := f.readCandidates(ctx, targets, inside)
+	f.examineUsers(ctx, targets, append(c.certain, f.usersBehindLinks(ctx, targets, c.linkOwners)...))
+	f.indirectly(func() { f.examineUsers(ctx, targets, c.likely) })
+}
+
+// candidates are the possible blockers of a delete, by how sure ARM is to refuse for them.
 type candidates struct {
 	linkOwners                []armid.ID // the resources that service links name
 	certain, likely, unlikely []armid.ID
 }
 
-// LikelyUsers examines the users that ARM is likely to refuse the delete for, before any refusal.
-// children are those that must be deleted first.
-func (f *Finder) LikelyUsers(ctx context.Context, children []armid.ID) {
-	f.users(ctx, userSearch{targets: f.targets, children: children, reach: likelyToo})
-}
-
-// UsersOfUnexpected follows [Finder.UnexpectedResources] in a plan. It adds the users for which ARM would
-// fail the group's delete, although the delete of those resources is approved.
-func (f *Finder) UsersOfUnexpected(ctx context.Context) {
-	var unexpected []armid.ID
-	for _, b := range f.found.In(Outside) {
-		unexpected = append(unexpected, b.Remedies[0].ID)
+func (f *finder) readCandidates(ctx context.Context, targets, inside []armid.ID) (c candidates) {
+	for _, id := range targets {
+		f.isNew(id)
 	}
-	if len(unexpected) > 0 {
-		f.indirectly(func() { f.LikelyUsers(ctx, unexpected) })
-	}
-}
-
-func (f *Finder) users(ctx context.Context, s userSearch) {
-	c := f.readCandidates(ctx, s)
-	for _, fallback := range [][]armid.ID{c.likely, c.unlikely} {
-		if s.reach == anyIfNoneCertain && len(c.linkOwners)+len(c.certain) == 0 {
-			c.certain = fallback
+	used := slices.DeleteFunc(slices.Concat(targets, inside), armid.ID.IsGroup) // nothing uses a group itself
+	for i, reading := range f.Store.GetAll(ctx, used) {
+		if reading.Presence == snapshot.Unknown {
+			f.noteGap(used[i], "cannot be read, so its users are not known", reading.Err)
 		}
-	}
-	for _, owner := range c.linkOwners {
-		if !f.addMembersBehindLink(s.targets, owner) {
-			// The link may name a plan, whose apps are the real users.
-			c.certain = append(append(c.certain, owner), f.readListedUsers(ctx, owner, s.targets)...)
-		}
-	}
-	f.examineUsers(ctx, s.targets, slices.Concat(s.mentioned, c.certain))
-	if s.reach == likelyToo {
-		f.indirectly(func() { f.examineUsers(ctx, s.targets, c.likely) })
-	}
-}
-
-// examineUsers examines each suspect. It first makes the reads for all of them side by side.
-func (f *Finder) examineUsers(ctx context.Context, targets, suspects []armid.ID) {
-	outside := f.unexaminedOutside(targets, suspects)
-	f.readAll(ctx, outside)
-	f.checkAll(ctx, outside, func(id armid.ID) report.ActionKind {
-		r := f.read(ctx, id)
-		if r.Presence != inventory.Present {
-			return ""
-		}
-		switch h := f.readHolding(ctx, r.Resource, targets); {
-		case len(h.held) == 0:
-			return ""
-		case h.canDetach(id):
-			return report.Detach
-		}
-		return report.Delete
-	})
-	for _, id := range suspects {
-		if !refs.Within(targets, id) {
-			f.user(ctx, targets, id)
-		} else if !targets[0].IsGroup() {
-			f.child(ctx, id)
-		}
-	}
-}
-
-func (f *Finder) readCandidates(ctx context.Context, s userSearch) (c candidates) {
-	for _, target := range s.targets {
-		f.markExamined(target)
-	}
-	used := s.targets
-	if used[0].IsGroup() {
-		used = s.children // nothing uses a group itself
-	}
-	for _, target := range used {
-		c.certain = append(c.certain, f.readListedUsers(ctx, target, []armid.ID{target})...)
-		c.certain = append(c.certain, f.indexedUsers(target)...)
-	}
-	for _, target := range slices.Concat(s.targets, s.children) {
-		facts := f.readFacts(ctx, target)
-		if facts == nil && f.read(ctx, target).Presence == inventory.Unknown {
-			f.noteGap(target, "cannot be read, so its users are not known", f.read(ctx, target).Err)
-		}
-		for _, use := range relation.ListedUsers(facts) {
-			switch {
-			case refs.Within(s.targets, use.User):
-			case catalog.Of(use.Used).Approval != catalog.NoApproval: // removing that child is enough
-			case catalog.IsServiceLink(use.Used):
-				c.linkOwners = append(c.linkOwners, use.User)
-			case use.Used.Root().Contains(use.User), use.Enforced():
-				c.certain = append(c.certain, use.User)
-			case use.MayBlock():
-				c.likely = append(c.likely, use.User)
-			default:
-				c.unlikely = append(c.unlikely, use.User)
+		c.certain = slices.Concat(c.certain, f.readListedUsers(ctx, used[i], used[i:i+1]), f.knownUsers(used[i]))
+		for _, use := range relation.ListedUsers(reading.Facts) {
+			if !refs.Within(targets, use.User) {
+				c.add(use)
 			}
 		}
 	}
 	return c
 }
 
-// indexedUsers returns, in a plan, the users for which ARM is certain to refuse, of all that it has read.
-func (f *Finder) indexedUsers(target armid.ID) (users []armid.ID) {
-	if !f.planning() || f.env.Index.Node(target.Key()) == nil {
-		return nil
+func (c *candidates) add(use relation.Use) {
+	switch {
+	case catalog.Of(use.Used).Approval != catalog.NoApproval: // removing that child is enough
+	case catalog.IsServiceLink(use.Used):
+		c.linkOwners = append(c.linkOwners, use.User)
+	case use.Used.Root().Contains(use.User), use.Enforced():
+		c.certain = append(c.certain, use.User)
+	case use.MayBlock():
+		c.likely = append(c.likely, use.User)
+	default:
+		c.unlikely = append(c.unlikely, use.User)
 	}
-	var visit func(n *relation.Node)
-	visit = func(n *relation.Node) {
-		for _, use := range n.Users {
-			blocks := use.Enforced() || !use.Soft && catalog.RefusesForAllUsers(use.Used)
-			if use.Evidence == relation.IDInUser && blocks && !target.Contains(use.User) {
-				users = append(users, use.User)
+}
+
+// readListedUsers reads the listings in which the catalog says that the users of lister are found, and
+// returns those that use one of the targets.
+func (f *finder) readListedUsers(ctx context.Context, lister armid.ID, targets []armid.ID) (users []armid.ID) {
+	for _, l := range catalog.Of(lister).Users {
+		listing := f.Store.List(ctx, l, lister, nil)
+		f.noteGap(lister, "has users that cannot be listed", listing.Err)
+		for _, r := range listing.Items {
+			if slices.ContainsFunc(relation.UsesOf(r.Facts(), targets), func(use relation.Use) bool { return !use.Removes }) {
+				users = append(users, r.ID)
 			}
 		}
-		for _, child := range n.Children {
-			visit(child)
-		}
 	}
-	visit(f.env.Index.Node(target.Key()))
 	return users
 }
 
+// knownUsers returns those of the view's known users for which ARM is certain to refuse.
+func (f *finder) knownUsers(id armid.ID) (users []armid.ID) {
+	for _, use := range f.View.KnownUsers(id) {
+		blocks := use.Enforced() || !use.Soft && catalog.RefusesForAllUsers(use.Used)
+		if blocks && use.Evidence == relation.IDInUser && !id.Contains(use.User) {
+			users = append(users, use.User)
+		}
+	}
+	return users
+}
+
+// usersBehindLinks returns the suspects behind the service links in the targets. A link may name an App
+// Service plan, whose apps are the real users.
+func (f *finder) usersBehindLinks(ctx context.Context, targets, owners []armid.ID) (suspects []armid.ID) {
+	for _, owner := range owners {
+		if !f.addMembersBehindLink(targets, owner) {
+			suspects = append(append(suspects, owner), f.readListedUsers(ctx, owner, targets)...)
+		}
+	}
+	return suspects
+}
+
 // addMembersBehindLink adds the resources of the run that a service link may be there for, and reports
-// whether there are any. A web app's link names its plan. The plan need not go: the link lingers for
-// a while after the app is gone, and then disappears.
-func (f *Finder) addMembersBehindLink(targets []armid.ID, owner armid.ID) (added bool) {
+// whether there are any. The link's owner need not go then: the link stays for a while after the last
+// user is gone, and then disappears.
+func (f *finder) addMembersBehindLink(targets []armid.ID, owner armid.ID) (added bool) {
 	if f.LagRuledOut || f.inRun(owner) {
 		return false
 	}
-	for _, n := range f.env.Order.Nodes {
+	for _, n := range f.Order.Nodes {
 		if !strings.EqualFold(n.ID.Namespace(), owner.Namespace()) {
 			continue
 		}
 		if n.Facts != nil && len(relation.UsesOf(n.Facts, targets)) == 0 {
 			continue
 		}
-		switch m, ok := f.env.View.Locate(n.ID); {
-		case !ok, m.Verdict.Forbids():
-		case m.Outcome.Gone():
-			f.note(owner, Lagging, "has yet to let go")
+		switch m, ok := f.View.Locate(n.ID); {
+		case !ok, m.Verdict != "":
+		case outcome.Gone(m.Outcome):
+			f.note(owner, situation.Lagging, "has yet to let go")
 			added = true
-		case m.Outcome == "" && !m.WaitsForAsker:
-			f.addMember(m)
+		case m.CanBeAwaited():
+			f.add(m.AsBlocker())
 			added = true
 		}
 	}
 	return added
 }
 
-// unexaminedOutside returns the resources behind some suspects that are outside the run, and new.
-func (f *Finder) unexaminedOutside(targets, suspects []armid.ID) (ids []armid.ID) {
-	seen := make(map[string]bool)
+// examineUsers examines each suspect that is not in the targets. It first makes the reads for all of
+// them side by side.
+func (f *finder) examineUsers(ctx context.Context, targets, suspects []armid.ID) {
+	var users, outside []armid.ID
 	for _, suspect := range suspects {
-		id := actionableFor(suspect, targets[0])
-		if id.IsZero() || refs.Within(targets, suspect) {
-			continue
-		}
-		if !f.examined[id.Key()] && !seen[id.Key()] && !f.inRun(id) {
-			seen[id.Key()] = true
-			ids = append(ids, id)
+		if id := actionableFor(suspect, targets); !id.IsZero() && f.isNew(id) {
+			if users = append(users, id); !f.inRun(id) {
+				outside = append(outside, id)
+			}
 		}
 	}
-	return ids
+	f.clearAll(ctx, outside, func(id armid.ID) (Change, bool) {
+		reading := f.Store.Get(ctx, id)
+		if reading.Presence != snapshot.Present {
+			return Change{}, false
+		}
+		h := f.readHolding(ctx, reading.Document, targets)
+		return Change{ID: id, Edits: h.canDetach(), Approved: true}, len(h.held) > 0
+	})
+	for _, id := range users {
+		f.examineUser(ctx, targets, id)
+	}
 }
 
-// actionableFor returns the resource to act on for a user of target. It is zero for what the target
-// itself is in. A sibling of the target stands for itself, not for their common parent.
-func actionableFor(user, target armid.ID) armid.ID {
-	if user.Contains(target) || user.IsGroup() || user.IsSubscription() {
+// actionableFor returns the resource to act on for a user of the targets. It is zero for what is in a
+// target, and for what the targets are in. A sibling of a target stands for itself, not for their common parent.
+func actionableFor(user armid.ID, targets []armid.ID) armid.ID {
+	switch {
+	case user.Contains(targets[0]), refs.Within(targets, user), user.IsGroup(), user.IsSubscription():
 		return armid.ID{}
+	case !catalog.Actionable(user).Contains(targets[0]):
+		return catalog.Actionable(user)
 	}
-	if id := catalog.Actionable(user); !id.Contains(target) {
-		return id
-	}
-	for !user.Parent().Contains(target) {
+	for !user.Parent().Contains(targets[0]) {
 		user = user.Parent()
 	}
 	return user
 }
 
-// user examines one suspected user of the targets. Only its own body, or a child's, is proof.
-func (f *Finder) user(ctx context.Context, targets []armid.ID, suspect armid.ID) {
-	id := actionableFor(suspect, targets[0])
-	if id.IsZero() || !f.markExamined(id) {
-		return
-	}
-	m, inRun := f.env.View.Locate(id)
+// examineUser examines one suspected user of the targets. Only its own body, or a child's, is proof.
+func (f *finder) examineUser(ctx context.Context, targets []armid.ID, id armid.ID) {
+	m, inRun := f.View.Locate(id)
 	// No body can show that it holds a target which is not read from ARM.
-	if inRun && m.Outcome != "" && !f.env.Reader.CanRead(targets[0]) {
-		f.addMember(m)
+	if inRun && m.Outcome != "" && !f.Store.CanRead(targets[0]) {
+		f.add(m.AsBlocker())
 		return
 	}
-	if inRun && f.addUnverified(m) {
+	if inRun && f.addIfHarmless(m) {
 		return
 	}
 	r := f.readLive(ctx, id)
@@ -235,15 +210,13 @@ func (f *Finder) user(ctx context.Context, targets []armid.ID, suspect armid.ID)
 	}
 	switch h := f.readHolding(ctx, r, targets); {
 	case len(h.held) == 0:
-		f.note(r.ID, Lagging, "does not refer to it")
+		f.note(r.ID, situation.Lagging, "does not refer to it")
 	case inRun:
-		f.addMember(m)
-	case h.canDetach(r.ID):
-		f.proposeDetach(ctx, r, h)
+		f.add(m.AsBlocker())
+	case h.canDetach():
+		f.proposeDetach(ctx, h)
 	case len(h.own) == 0:
-		for _, use := range h.byChildren {
-			f.user(ctx, targets, use.User) // deleting the child is enough
-		}
+		f.examineUsers(ctx, targets, h.holdingChildren()) // deleting those is enough
 	default:
 		f.proposeDelete(ctx, r, targets, "uses it, at "+h.own[0].Spelled)
 	}

@@ -5,9 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/order"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
@@ -20,32 +21,28 @@ import (
 // batch fails, each member then tries alone.
 
 // mayJoinBatch is false for a child that needs any work of its own.
-func (s *scheduler) mayJoinBatch(n *order.Node) bool {
-	if !s.batches || n.Removal() != target.ByParentPUT || n.Exists != nil {
-		return false
-	}
-	return !s.guard.Verdict(n).Forbids() && !s.guard.Unconfirmed(n)
-}
+func mayJoinBatch(n *order.Node) bool { return n.Removal() == target.ByParentPUT && n.Exists == nil }
 
 // formBatch is called for a job that the schedule has just offered. If siblings of it are ready too,
-// it adds a batch job, makes them all wait for that, and returns true.
+// it adds a batch job, makes them all wait for that, and returns true. It needs the mutex.
 func (s *scheduler) formBatch(first *job) (formed bool) {
-	n := first.assignment.node
-	if first.assignment.kind != graphJob || !s.mayJoinBatch(n) || !s.awaitsBatch(first) {
+	n := first.node
+	siblings := s.batchable[n.ID.Parent().Key()]
+	if !s.awaitsBatch(first) || !slices.Contains(siblings, first) {
 		return false
 	}
 	members := []*order.Node{n}
-	for _, sibling := range s.siblings[n.ID.Parent().Key()] {
-		if s.schedule.Ready(sibling.assignment.node.Job) && s.awaitsBatch(sibling) {
-			members = append(members, sibling.assignment.node)
+	for _, sibling := range siblings {
+		if s.schedule.Ready(sibling.node.Job) && s.awaitsBatch(sibling) {
+			members = append(members, sibling.node)
 		}
 	}
 	if len(members) == 1 {
 		return false
 	}
-	batch := s.add(assignment{kind: batchJob, members: members}, n.Resource, first).assignment.node
+	batch := s.add(assignment{kind: batchJob, members: members}, n.Target, first).node
 	for _, member := range members {
-		s.jobs[member.Job].state.batched = true
+		s.jobs[member.Job].status.batch = batch
 		s.schedule.Learn(schedule.Edge{From: batch.Job, To: member.Job, Strength: schedule.Fixed, OrderOnly: true})
 	}
 	s.schedule.Suspend(n.Job)
@@ -54,22 +51,20 @@ func (s *scheduler) formBatch(first *job) (formed bool) {
 
 // awaitsBatch reports whether a child has yet to be removed, and nothing stops it from trying.
 func (s *scheduler) awaitsBatch(j *job) bool {
-	n := j.assignment.node
-	if j.started || j.state.batched || len(s.schedule.Failures(n.Job)) > 0 {
+	n := j.node
+	if j.status.started || j.status.batch != nil || !mayJoinBatch(n) {
 		return false
 	}
-	return n.DeletedWith == nil || !s.jobs[n.DeletedWith.Job].state.result.Outcome.Gone()
+	parentIsGone := n.DeletedWith != nil && outcome.Gone(s.jobs[n.DeletedWith.Job].status.outcome())
+	return !parentIsGone && len(s.schedule.Failures(n.Job)) == 0
 }
 
-func (w *worker) workOnBatch(ctx context.Context) error {
+// removeBatch is the work of a batch job.
+func (w *worker) removeBatch(ctx context.Context) error {
 	for _, member := range w.job.members {
-		w.env.Hooks.Emit(report.Event{Kind: report.EventStart, ID: member.Name})
+		w.hooks.Emit(api.Event{Kind: api.EventStart, ID: member.Name})
 	}
-	err := w.removeInline(ctx, w.job.members)
-	if err == nil {
-		w.run.MarkRemoved()
-	}
-	return err
+	return w.removeInline(ctx, w.job.members)
 }
 
 // removeInline removes children of one parent by an edit of that parent.
@@ -79,51 +74,46 @@ func (w *worker) removeInline(ctx context.Context, children []*order.Node) error
 		ids[i] = child.ID
 	}
 	var removed []armid.ID
-	e := edit{
-		id: ids[0].Parent(),
-		change: func(parent *inventory.Resource) (bool, error) {
-			removed = refs.Remove(parent.Body, ids)
-			return len(removed) > 0, checkNoDanglingReference(parent, removed)
-		},
-		onAccepted: func() {
+	e := &edit{id: ids[0].Parent(), change: func(parent *store.Document) (bool, error) {
+		removed = refs.Remove(parent.Body, ids)
+		return len(removed) > 0, checkNoDanglingReference(parent, removed)
+	}}
+	editParent := func(ctx context.Context, p *permit) error {
+		err := w.sendEdit(ctx, p, e, func() {
 			for _, child := range children {
 				if refs.Within(removed, child.ID) {
-					w.markAccepted(child)
+					p.noteAccepted(child)
 				}
 			}
-		},
-	}
-	editParent := func(ctx context.Context) error {
-		err := w.sendEdit(ctx, &e)
-		if inventory.FromError(err).Presence == inventory.Absent {
+		})
+		if errclass.Is(err, errclass.NotFound) {
 			return &unconfirmedError{id: e.id, since: time.Now()}
 		}
 		return err
 	}
 	wr := write{targets: ids, deletes: true, failFast: len(children) > 1, attempt: w.withAround(editParent)}
-	wr.preconditions = func() (all []precondition) {
+	wr.checks = func() (checks []*check) {
 		for _, child := range children {
-			all = append(all, w.newDeleteCheck(child))
+			checks = append(checks, w.deleteCheck(child))
 		}
-		return all
+		return checks
 	}
-	return w.retry(ctx, wr)
+	return w.send(ctx, wr)
 }
 
 // checkNoDanglingReference returns an error if a sibling still refers to one of the removed children.
 // ARM would call that edit a bad request, and would not say that the child is in use.
-func checkNoDanglingReference(parent *inventory.Resource, removed []armid.ID) error {
-	users := slices.DeleteFunc(parent.Facts().Refs, func(ref refs.Ref) bool {
-		return !ref.HolderUsesTarget() || !refs.Within(removed, ref.Target)
-	})
+func checkNoDanglingReference(parent *store.Document, removed []armid.ID) error {
+	var users []string
+	for _, ref := range refs.Read(parent.ID, parent.Body).Refs {
+		if ref.HolderUsesTarget() && refs.Within(removed, ref.Target) {
+			users = append(users, ref.Holder.String())
+		}
+	}
 	if len(users) == 0 {
 		return nil
 	}
-	err := new(usedBySiblingsError)
-	for _, ref := range users {
-		err.users = append(err.users, ref.Holder.String())
-	}
-	return err
+	return &usedBySiblingsError{users}
 }
 
 type usedBySiblingsError struct{ users []string }

@@ -4,28 +4,28 @@ import (
 	"context"
 	"slices"
 
+	"github.com/disarm/disarm/deleter/internal/blocker"
 	"github.com/disarm/disarm/deleter/internal/order"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/retry"
 	"github.com/disarm/disarm/deleter/internal/target"
 )
+
+// This file decides when a child and its parent change places in the order.
 
 // withChildrenFirst saves a parent the refusal that the catalog predicts for its children. It does
 // so only if the parent's group is to be deleted too, since ARM's own delete of a group also takes
 // children first. Any other parent is asked first: ARM may have a reason to keep it that no read shows.
 func (w *worker) withChildrenFirst(deleteParent attempt) attempt {
-	n, a := w.job.node, w.env.Analysis
-	group := a.Order.Find(n.ID.Group())
-	if len(n.CascadeChildren) == 0 || group == nil || a.Guard.Verdict(group).Forbids() {
+	n := w.job.node
+	if group := w.Order.Find(n.ID.Group()); group == nil || w.Gate.Stays(group.Target) != "" {
 		return deleteParent
 	}
-	return func(ctx context.Context) error {
-		finder := w.newFinder(n.ID)
-		finder.ChildrenFirst(ctx, n.CascadeChildren)
-		if found := finder.Found(); len(found) > 0 {
-			return &blockedError{text: "its children must be deleted first", blockers: found}
+	return func(ctx context.Context, p *permit) error {
+		if found := blocker.ChildrenFirst(ctx, w.env(), n); len(found) > 0 {
+			return &heldError{text: "its children must be deleted first", blockers: found}
 		}
-		return deleteParent(ctx)
+		return deleteParent(ctx, p)
 	}
 }
 
@@ -33,20 +33,19 @@ func (w *worker) withChildrenFirst(deleteParent attempt) attempt {
 // and that could be deleted by themselves.
 func (w *worker) requestedChildren() []*order.Node {
 	return slices.DeleteFunc(slices.Clone(w.job.node.CascadeChildren), func(child *order.Node) bool {
-		return !child.Requested() || child.Removal() == target.ByParentPUT || w.run.State(child).ended
+		return !child.Requested() || child.Removal() == target.ByParentPUT || w.outcomeOf(child) != ""
 	})
 }
 
 // deleteChildren starts children that were left to this delete, and blocks until they have ended. It
-// returns a [*stop] if any of them has one of the fatal outcomes.
-func (w *worker) deleteChildren(children []*order.Node, fatal ...report.Outcome) (retry.Event, error) {
+// returns an [*ending] if any of them has one of the fatal outcomes.
+func (w *worker) deleteChildren(children []*order.Node, fatal ...outcome.Outcome) (retry.Event, error) {
 	if len(children) == 0 {
 		return retry.NoProgress, nil
 	}
-	waited := w.await(reasonOthersFirst, children)
-	stuck := slices.DeleteFunc(children, func(child *order.Node) bool { return !slices.Contains(fatal, w.run.State(child).result.Outcome) })
-	if len(stuck) > 0 {
-		return retry.NoProgress, stopWith(w.skippedFor(stuck))
+	waited := w.awaitAndTell(reasonOthersFirst, children...)
+	if stuck := slices.DeleteFunc(children, func(child *order.Node) bool { return !slices.Contains(fatal, w.outcomeOf(child)) }); len(stuck) > 0 {
+		return retry.NoProgress, w.skippedFor(stuck)
 	}
 	return progressIf(waited), nil
 }
@@ -56,10 +55,10 @@ func (w *worker) parentToLeaveTo() *order.Node {
 	n := w.job.node
 	parent := n.Parent.Representative()
 	switch {
-	case parent == nil, w.leftToParent, !n.ID.IsChild(), parent.ID.IsGroup():
+	case parent == nil, w.remedies.leftToParent, !n.ID.IsChild(), parent.ID.IsGroup():
 	case n.Delete != nil, parent.Delete != nil:
 	case n.DeletedWith != nil, parent.DeletedWith != nil:
-	case w.env.Analysis.Guard.Verdict(parent).Forbids():
+	case w.Gate.Stays(parent.Target) != "":
 	default:
 		return parent
 	}
@@ -70,11 +69,11 @@ func (w *worker) parentToLeaveTo() *order.Node {
 // It lets the parent go first, and reports whether that has removed the child.
 func (w *worker) leaveToParent() (removed bool) {
 	parent := w.parentToLeaveTo()
-	w.leftToParent = true
-	w.run.LetParentGoFirst(parent)
-	w.await(reasonOthersFirst, []*order.Node{parent})
-	if removed = w.run.State(parent).result.Outcome.Gone(); removed {
-		w.markAccepted(w.job.node)
+	w.remedies.leftToParent = true
+	w.scheduler.letParentGoFirst(w.job, parent)
+	w.awaitAndTell(reasonOthersFirst, parent)
+	if removed = outcome.Gone(w.outcomeOf(parent)); removed {
+		w.ledger.update(w.job.node, func(e *entry) { e.accepted = true })
 	}
 	return removed
 }

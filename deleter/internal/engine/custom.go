@@ -6,38 +6,46 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/hook"
-	"github.com/disarm/disarm/deleter/internal/inventory"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/errtext"
-	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
 )
+
+// This file calls the caller's own Delete, Exists and Around.
 
 // existsGrace is how long Exists may contradict a delete, before that counts as a failed attempt.
 const existsGrace = 3 * time.Minute
 
-var errStillExists = errclass.WithClass(errors.New("its delete succeeded, but Exists still finds it"), errclass.Failed)
+var (
+	errStillExists  = errclass.WithClass(errors.New("its delete succeeded, but Exists still finds it"), errclass.Failed)
+	errAroundLeftIt = errclass.WithClass(errors.New("the caller's Around returned nil, but the resource still exists"), errclass.Failed)
+)
 
 // callDelete is one attempt with the caller's own Delete.
-func (w *worker) callDelete(ctx context.Context) error {
+func (w *worker) callDelete(ctx context.Context, p *permit) error {
 	n := w.job.node
-	w.record(w.approved...) // there is no telling how far the func will get
+	p.reportApprovals() // the func may use them even if it then fails
 	err := hook.Recover("Delete", func() error { return n.Delete(ctx) })
 	if err == nil {
-		w.markAccepted(n)
+		p.noteAccepted(n)
 		return w.confirmWithExists(ctx)
 	}
-	if wait.Classify(err, w.env.Hooks.Classify).Class != errclass.NotFound {
+	if !w.isNotFound(err) {
 		return err
 	}
 	return w.checkNotFound(ctx, err)
 }
 
-// checkNotFound returns nil if the NotFound of a caller's func is about the resource itself.
+func (w *worker) isNotFound(err error) bool {
+	return wait.Classify(err, w.hooks.Classify).Class == errclass.NotFound
+}
+
+// checkNotFound returns nil if the NotFound of a caller's func is about the resource itself. The func may
+// have made several requests, so it may be about another.
 func (w *worker) checkNotFound(ctx context.Context, err error) error {
-	// The func may have made several requests, so its NotFound may be about another resource.
 	switch exists, checkErr := w.askExists(ctx); {
 	case checkErr != nil:
 		return errclass.WithClass(fmt.Errorf("%w; cannot tell whether that is about this resource: %w", err, checkErr), errclass.Classify(checkErr).Class)
@@ -47,29 +55,27 @@ func (w *worker) checkNotFound(ctx context.Context, err error) error {
 	return nil
 }
 
-var errAroundLeftIt = errclass.WithClass(errors.New("the caller's Around returned nil, but the resource still exists"), errclass.Failed)
-
 // withAround wraps an attempt at the built-in delete in the caller's Around.
 func (w *worker) withAround(builtIn attempt) attempt {
-	if !w.env.Hooks.HasAround() {
+	if !w.hooks.HasAround() {
 		return builtIn
 	}
 	n := w.job.node
-	return func(ctx context.Context) error {
+	return func(ctx context.Context, p *permit) error {
 		confirmed := false
-		err := w.env.Hooks.Around(ctx, *n.Resource, func(callersCtx context.Context) error {
-			err := builtIn(ratelimit.CopyBeforeWrite(callersCtx, ctx)) // the caller's context need not derive from ctx
+		err := w.hooks.Around(ctx, *n.Target, func(ctx context.Context) error {
+			err := builtIn(ctx, p)
 			confirmed = err == nil
 			return err
 		})
 		switch {
-		case wait.Classify(err, w.env.Hooks.Classify).Class == errclass.NotFound:
+		case w.isNotFound(err):
 			return w.checkNotFound(ctx, err)
 		case err != nil, confirmed:
 			return err
 		}
 		// Around has removed the resource in a way of its own, or has swallowed an error.
-		w.markAccepted(n)
+		p.noteAccepted(n)
 		return w.confirmGone(ctx, errAroundLeftIt)
 	}
 }
@@ -82,14 +88,14 @@ func (w *worker) askExists(ctx context.Context) (exists bool, err error) {
 		err = hook.Recover("Exists", func() (err error) { exists, err = n.Exists(ctx); return err })
 		return exists, errtext.NotAbsence(err, errclass.Unknown)
 	}
-	if !w.env.Analysis.Reader.CanRead(n.ID) {
+	if !w.Store.CanRead(n.ID) {
 		return false, errors.New("it has no Exists, and cannot be read from ARM")
 	}
-	reading := w.readSelf(ctx)
-	if reading.Presence == inventory.Unknown {
+	reading := w.Store.Get(ctx, n.ID)
+	if reading.Presence == snapshot.Unknown {
 		return false, reading.Err
 	}
-	return reading.Resource != nil && !w.instance.Differs(reading.Facts().Instance), nil
+	return reading.Document != nil && !w.isNamesake(reading.Document), nil
 }
 
 // confirmWithExists blocks until the caller's Exists, if there is one, says no.
@@ -104,7 +110,7 @@ func (w *worker) confirmWithExists(ctx context.Context) error {
 func (w *worker) confirmGone(ctx context.Context, stillExists error) error {
 	patience := wait.Patience{Limit: existsGrace}
 	loop := wait.Loop{OnWait: func(last error, d time.Duration) {
-		w.emitWait(report.Event{Reason: errtext.Brief(last).Error(), Err: errtext.Brief(last), Wait: d})
+		w.emitWait(api.Event{Reason: errtext.Brief(last).Error(), Err: errtext.Brief(last), Wait: d})
 	}}
 	return loop.Run(ctx, func(ctx context.Context) wait.Verdict {
 		exists, err := w.askExists(ctx)

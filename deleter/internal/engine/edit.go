@@ -4,8 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/blocker"
 	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
@@ -13,53 +14,53 @@ import (
 
 // edit is a change to the body of one resource.
 type edit struct {
-	id         armid.ID
-	change     func(*inventory.Resource) (changed bool, err error)
-	onAccepted func()
-	detaches   bool // it takes a reference out, which a resource's instances must then follow
+	id armid.ID
+	// change alters a body that has just been read.
+	change   func(*store.Document) (changed bool, err error)
+	detaches bool // it takes a reference out, which a resource's instances must then follow
 
 	sent bool // ARM has accepted a write, or may have
 }
 
-// editAttempt returns the attempt for an edit. It succeeds once a fresh read needs no change, or finds
-// the resource gone. So a lost answer does no harm, and neither does a change that did not last.
-func (w *worker) editAttempt(e edit) attempt {
-	return func(ctx context.Context) error { return ignoreAbsence(w.sendEdit(ctx, &e)) }
-}
-
-func (w *worker) sendEdit(ctx context.Context, e *edit) error {
+// sendEdit is one attempt at an edit. It succeeds once a fresh read needs no change. So a lost answer does
+// no harm, and neither does a change that did not last.
+func (w *worker) sendEdit(ctx context.Context, p *permit, e *edit, onAccepted func()) error {
 	needed, unlockAttachment := false, func() {}
 	defer func() { unlockAttachment() }()
-	modelBefore := w.run.EditedModel(e.id)
-	err := w.env.Client.Edit(ctx, e.id, func(r *inventory.Resource) (_ bool, err error) {
-		if needed, err = e.apply(r); needed && err == nil {
-			unlockAttachment, err = w.checkEditConflicts(ctx, r, e.detaches)
+	modelBefore := w.ledger.editedModel(e.id)
+	err := w.Client.Edit(ctx, e.id, func(r *store.Document) (_ bool, err error) {
+		if needed, err = e.apply(r); !needed || err != nil {
+			return needed, err
 		}
-		if needed && err == nil {
-			w.run.SetEditedModel(e.id, catalog.ModelOf(r.ID, r.Body))
+		if unlockAttachment, err = w.lockAttachment(ctx, r); err == nil {
+			err = w.checkEdit(ctx, r, e.detaches)
 		}
-		return needed, err
-	}, w.observer(func() { e.sent = true; e.onAccepted() }))
+		if err == nil {
+			w.ledger.setEditedModel(e.id, catalog.ModelOf(r.ID, r.Body))
+		}
+		return true, err
+	}, p.observer(func() { e.sent = true; onAccepted() }))
 	if e.sent {
-		w.env.Analysis.Reader.Forget(e.id)
+		w.Store.Forget(e.id)
 	} else {
-		w.run.SetEditedModel(e.id, modelBefore)
+		w.ledger.setEditedModel(e.id, modelBefore)
 	}
 	if err != nil || !needed {
 		return err
 	}
-	reading := w.env.Analysis.Reader.GetLatest(ctx, e.id)
+
+	reading := w.Store.Get(ctx, e.id)
 	if reading.Err != nil {
 		return reading.Err
 	}
-	if needed, err = e.apply(reading.Resource); needed && err == nil {
+	if needed, err = e.apply(reading.Document.Clone()); needed && err == nil {
 		return e.notYetInEffect()
 	}
 	return err
 }
 
 // apply changes a body that has just been read, and reports whether it must be written.
-func (e *edit) apply(r *inventory.Resource) (needed bool, err error) {
+func (e *edit) apply(r *store.Document) (needed bool, err error) {
 	if e.sent && !r.State().IsTerminal() {
 		return false, e.notYetInEffect()
 	}
@@ -72,33 +73,33 @@ func (e *edit) notYetInEffect() error {
 	return errclass.WithClass(fmt.Errorf("the edit of %s has not taken effect yet", e.id), errclass.Busy)
 }
 
-// checkEditConflicts returns an error if a resource must not be edited now. It takes the write lock
-// of what the resource is attached to, so that this client cannot start that delete during the edit.
-// The caller must call unlock in any case.
-func (w *worker) checkEditConflicts(ctx context.Context, r *inventory.Resource, detaches bool) (unlock func(), err error) {
-	unlock = func() {}
+// lockAttachment takes the write lock of what a resource is attached to, so that this client cannot start
+// that delete during the edit. The caller must call unlock in any case.
+func (w *worker) lockAttachment(ctx context.Context, r *store.Document) (unlock func(), err error) {
 	if attachedTo := relation.AttachedTo(r.Facts()); !attachedTo.IsZero() {
-		if unlock, err = w.env.Client.LockWrites(ctx, attachedTo, nil); err != nil {
-			return func() {}, err
-		}
+		unlock, err = w.Client.LockWrites(ctx, attachedTo, nil)
 	}
-	finder := w.newFinder(r.ID)
-	finder.EditConflicts(ctx, r)
-	if found := finder.Found(); len(found) > 0 {
-		return unlock, &blockedError{text: fmt.Sprintf("%s cannot be edited while %s is to be deleted", r.ID, found[0].Name), blockers: found}
+	if unlock == nil {
+		unlock = func() {}
+	}
+	return unlock, err
+}
+
+// checkEdit returns an error if a resource must not be edited now.
+func (w *worker) checkEdit(ctx context.Context, r *store.Document, detaches bool) error {
+	if found := blocker.OfEdit(ctx, w.env(), r); len(found) > 0 {
+		return &heldError{text: fmt.Sprintf("%s cannot be edited while %s is to be deleted", r.ID, found[0].Name), blockers: found}
 	}
 	if detaches {
-		return unlock, w.checkModel(ctx, r)
+		return w.checkModel(ctx, r)
 	}
-	return unlock, nil
+	return nil
 }
 
 // checkModel returns an error if an upgrade of a resource's instances would roll out more than the run's own edits.
-func (w *worker) checkModel(ctx context.Context, r *inventory.Resource) error {
-	finder := w.newFinder(r.ID)
-	finder.ExamineModel(ctx, r)
-	if found := finder.Found(); len(found) > 0 {
-		return &blockedError{text: found[0].Name + " " + found[0].Why, blockers: found}
+func (w *worker) checkModel(ctx context.Context, r *store.Document) error {
+	if found := blocker.OfUpgrade(ctx, w.env(), r); len(found) > 0 {
+		return &heldError{text: found[0].Name + " " + found[0].Why, blockers: found}
 	}
 	return nil
 }

@@ -3,14 +3,11 @@ package engine
 import (
 	"time"
 
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/blocker"
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/leftover"
 	"github.com/disarm/disarm/deleter/internal/order"
-	"github.com/disarm/disarm/deleter/internal/report"
-	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/refs"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 )
 
 // jobKind says what a job does.
@@ -24,6 +21,17 @@ const (
 	batchJob                  // removes several inline children by one edit of their parent
 )
 
+// job is one piece of work. Other jobs know it by its node.
+type job struct {
+	assignment
+
+	// The scheduler's mutex guards the rest.
+	status      status
+	hasSlot     bool
+	changesSeen int           // while it waits for the rest of the run
+	resume      chan struct{} // wakes its worker
+}
+
 // assignment is what a worker is told about its job. It does not change once the job has started.
 type assignment struct {
 	kind jobKind
@@ -32,7 +40,7 @@ type assignment struct {
 	// beneficiary is the resource of the graph for whose sake the job is done. For a graph job it is node.
 	beneficiary *order.Node
 
-	approval report.Action    // what allowed an adopted job; zero for a child of the graph's resource
+	approval api.Action       // what allowed an adopted job; zero for a child of the graph's resource
 	remedies []blocker.Remedy // of an action job
 	members  []*order.Node    // of a batch job
 	gone     *leftover.Gone   // of a tidy job
@@ -41,61 +49,26 @@ type assignment struct {
 	failures []*order.Node // the jobs that had to go first, and did not
 }
 
-// jobState is what other workers may learn about a job.
-type jobState struct {
-	ended      bool
-	result     report.Result // set once it has ended; zero for an action or a batch that succeeded
-	accepted   bool          // ARM took a delete of the resource
-	removed    bool          // a batch has removed the resource
-	replaced   bool          // another resource has taken its id
-	seemedGone bool          // its successors have been allowed to start early
-	instance   refs.Instance // which resource it is, as far as its worker has seen
-	batched    bool          // the resource is, or was, a member of a batch
+// isApproved reports whether the job serves an action that Allow has approved.
+func (a *assignment) isApproved() bool { return a.approval != api.Action{} }
+
+// status is how far a job has got.
+type status struct {
+	started bool
+	running bool        // it has started, has not ended, and is not waiting for other jobs
+	result  *api.Result // nil until it has ended
+
+	batch           *order.Node // the batch that the resource is, or was, a member of
+	seemedGone      bool        // its successors have been allowed to start early
+	parentGoesFirst bool        // ARM refused to delete it alone, so it has let its parent try
 }
 
-// notes are what the report says about a resource besides its outcome. Any job that works for the
-// resource's sake adds to them.
-type notes struct {
-	beforeSteps []string
-	purged      bool
-	removed     []string
-	leftovers   []report.Leftover
-}
-
-// deletion is what a worker knows about a resource that it has seen gone.
-type deletion struct {
-	leftover.Deleted
-	beneficiary *order.Node
-	at          time.Time
-	owned       []armid.ID        // expected to have gone with it
-	mayLeave    []*refs.Facts     // see [relation.MayLeaveSomething]
-	failed      bool              // the resource itself is not gone, and only owned is set
-	replaced    bool              // another resource has taken its id
-	remains     *leftover.Remains // unless they have been purged
-}
-
-// job is the scheduler's record of one job. The scheduler's mutex guards all of it.
-type job struct {
-	assignment assignment
-	state      jobState
-	actions    []report.Action // those that were sent for its sake
-	notes      notes
-	refusal    report.Result // of its latest attempt, while it has not ended
-
-	started         bool
-	running         bool // it has started, has not ended, and is not waiting for other jobs
-	hasSlot         bool
-	parentGoesFirst bool          // ARM refused to delete it alone, so it has let its parent try
-	changesSeen     int           // while it waits for the rest of the run
-	resume          chan struct{} // wakes its worker
-}
-
-// isTried is [blocker.Member.Tried]. The latest refusal decides, since a server error also counts as accepted.
-func (j *job) isTried() bool {
-	if refusal := j.refusal.Err; refusal != nil {
-		return !errclass.Is(refusal, errclass.Denied) && !inventory.IsOutage(refusal)
+// outcome is "" until the job has ended. An action or a batch that succeeds counts as gone.
+func (s status) outcome() outcome.Outcome {
+	if s.result == nil {
+		return ""
 	}
-	return j.state.accepted
+	return s.result.Outcome
 }
 
 // A job needs a slot in its lane to start. It gives the slot back when it first has to wait.

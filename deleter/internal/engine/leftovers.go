@@ -4,108 +4,105 @@ import (
 	"context"
 	"time"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/blocker"
+	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/leftover"
 	"github.com/disarm/disarm/deleter/internal/order"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/errtext"
-	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/wait"
 )
 
 // This file holds the last phase of a run, when every delete has ended. Only then is it known what
 // points at nothing, and one listing can serve all resources.
 
-const (
-	// cascadeLag is how long an owned resource may outlive its owner before it counts as left behind.
-	cascadeLag = 30 * time.Second
-	// cascadeTime is the same for one that is being deleted.
-	cascadeTime = 5 * time.Minute
-)
+// cascadeTime is how long an owned resource that is being deleted may outlive its owner, before it counts
+// as left behind. Any other may do so for [timing.Lag].
+const cascadeTime = 5 * time.Minute
 
 // lookForLeftovers checks what the deletes were to take along, and starts a tidy job for each dangling
 // resource. No other job may be running.
 func (r *Run) lookForLeftovers(ctx context.Context) {
-	s := r.scheduler
-	deletions := view(s, func() []*deletion { return s.deletions })
 	var deleted []leftover.Deleted
 	var beneficiaries []*order.Node // of each of deleted
-	for _, d := range deletions {
+	var owners []*deletion
+	for _, d := range r.ledger.allDeletions() {
 		deleted, beneficiaries = append(deleted, d.Deleted), append(beneficiaries, d.beneficiary)
-		for _, facts := range d.mayLeave {
-			if !r.env.Analysis.Order.HasOwnDelete(facts.ID) {
+		for _, facts := range d.along.MayLeave {
+			if !r.Order.HasOwnDelete(facts.ID) {
 				deleted, beneficiaries = append(deleted, leftover.Deleted{ID: facts.ID, Facts: facts}), append(beneficiaries, d.beneficiary)
 			}
 		}
+		if len(d.along.Owned) > 0 {
+			owners = append(owners, d)
+		}
 	}
-	inventory.Parallel(len(deletions), func(i int) {
-		if len(deletions[i].owned) > 0 {
-			more := r.checkCascade(ctx, deletions[i])
-			s.update(func() { s.addNotes(deletions[i].beneficiary, more) })
-		}
-	})
+	store.Parallel(len(owners), func(i int) { r.checkCascade(ctx, owners[i]) })
+
 	gone := leftover.NewGone(deleted)
-	dangling, _ := gone.FindDangling(ctx, r.env.Analysis.Reader.Optional()) // it serves only the report
-	s.update(func() {
-		for _, d := range dangling {
-			s.add(assignment{kind: tidyJob, gone: gone}, new(target.ByID(d.ID, target.Given)), s.jobs[beneficiaries[d.Of].Job])
-		}
-	})
+	dangling, _ := gone.FindDangling(ctx, r.Store.Optional()) // it serves only the report
+	for _, d := range dangling {
+		r.scheduler.spawn(assignment{kind: tidyJob, gone: gone}, new(target.ByID(d.ID, target.Given)), beneficiaries[d.Of])
+	}
 }
 
-// checkCascade finds out which of the resources that a delete was to take along are really gone.
-func (r *Run) checkCascade(ctx context.Context, d *deletion) (more notes) {
-	goneGroups, seen := map[string]bool{d.ID.Key(): true}, make(map[string]bool)
+// checkCascade reports which of the resources that a delete was to take along are really gone.
+func (r *Run) checkCascade(ctx context.Context, d *deletion) {
+	gone, seen := map[string]bool{d.ID.Key(): true}, make(map[string]bool)
 	remains := make(map[string]*leftover.Remains)
-	for _, facts := range d.mayLeave {
+	for _, facts := range d.along.MayLeave {
 		remains[facts.ID.Key()] = leftover.Expected(facts.ID, facts)
 	}
-	for _, id := range d.owned { // a group comes before its contents
-		if n := r.env.Analysis.Order.Find(id); seen[id.Key()] || n != nil {
+	for _, id := range d.along.Owned { // a group comes before its contents
+		if seen[id.Key()] || r.Order.Find(id) != nil {
 			continue // it has a result of its own
 		}
 		seen[id.Key()] = true
-		reading := inventory.Reading{Presence: inventory.Absent}
-		if id.Group().IsZero() || !goneGroups[id.Group().Key()] {
-			reading = r.awaitCascade(ctx, id, d.at)
+		var whyLeft string
+		if id.Group().IsZero() || !gone[id.Group().Key()] {
+			whyLeft = r.awaitCascade(ctx, id, d.at)
 		}
-		why := "was expected to be deleted with it, and still exists"
-		switch reading.Presence {
-		case inventory.Absent:
-			more.removed, goneGroups[id.Key()] = append(more.removed, id.String()), true
+		switch {
+		case whyLeft == "":
+			gone[id.Key()] = true
+			r.ledger.addRemoved(d.beneficiary, id.String())
 			if left := remains[id.Key()]; left != nil {
-				more.leftovers = append(more.leftovers, left.Leftover(id.String(), ""))
+				r.ledger.addLeftover(d.beneficiary, left.Leftover(id.String(), ""))
 			}
-			continue
-		case inventory.Deleting:
-			why = "is deleted with it, which has not finished"
-		case inventory.Unknown:
-			why = "was expected to be deleted with it, and could not be read: " + errtext.Brief(reading.Err).Error()
-		}
-		if d.replaced {
-			why += "; it may now belong to the new resource of the same name"
-		}
-		if !d.failed {
-			more.leftovers = append(more.leftovers, report.Leftover{ID: id.String(), Kind: report.Managed, Why: why})
+		case d.failed:
+		case r.Store.IsReplaced(d.ID):
+			whyLeft += "; it may now belong to the new resource of the same name"
+			fallthrough
+		default:
+			r.ledger.addLeftover(d.beneficiary, api.Leftover{ID: id.String(), Kind: api.LeftoverManaged, Why: whyLeft})
 		}
 	}
-	return more
 }
 
-func (r *Run) awaitCascade(ctx context.Context, id armid.ID, ownerGoneAt time.Time) inventory.Reading {
-	reader := r.env.Analysis.Reader.Optional()
+// awaitCascade gives an owned resource some time to go, and says why it counts as left behind. It returns ""
+// if the resource is gone.
+func (r *Run) awaitCascade(ctx context.Context, id armid.ID, ownerGoneAt time.Time) (whyLeft string) {
 	for {
-		reading := reader.Get(ctx, id)
-		if reading.Presence == inventory.Absent {
-			reading = reader.ReadAgain(ctx, id, reading.At)
+		limit := timing.Lag
+		switch reading := r.Store.Optional().GetConfirmed(ctx, id, store.ExpectGone); reading.Presence {
+		case snapshot.Absent:
+			return ""
+		case snapshot.Deleting:
+			whyLeft, limit = "is deleted with it, which has not finished", cascadeTime
+		case snapshot.Unknown:
+			whyLeft = "was expected to be deleted with it, and could not be read: " + errtext.Brief(reading.Err).Error()
+		default:
+			whyLeft = "was expected to be deleted with it, and still exists"
 		}
-		age := time.Since(ownerGoneAt)
-		mayYetGo := age < cascadeLag && reading.Presence != inventory.Absent || age < cascadeTime && reading.Presence == inventory.Deleting
-		if !mayYetGo || wait.Sleep(ctx, time.Second+age/4) != nil {
-			return reading
+		if time.Since(ownerGoneAt) >= limit || wait.Sleep(ctx, lookAgainAfter(ownerGoneAt)) != nil {
+			return whyLeft
 		}
 	}
 }
@@ -114,7 +111,7 @@ func (r *Run) awaitCascade(ctx context.Context, id armid.ID, ownerGoneAt time.Ti
 func (w *worker) tidy(ctx context.Context) error {
 	id := w.job.node.ID
 	if left, why := w.removeDangling(ctx, id); left {
-		w.run.AddNotes(notes{leftovers: []report.Leftover{leftover.Dangling{ID: id}.Leftover(why)}})
+		w.ledger.addLeftover(w.job.beneficiary, leftover.Dangling{ID: id}.Leftover(why))
 	}
 	return nil
 }
@@ -126,47 +123,47 @@ func (w *worker) removeDangling(ctx context.Context, id armid.ID) (left bool, wh
 	case !dangles:
 		return false, ""
 	}
-	if verdict := w.env.Analysis.Guard.CheckAction(ctx, id, report.Tidy); verdict.Forbids() {
-		return verdict.Outcome != report.Absent, ", and Keep protects it"
+	if objection := w.Gate.Clear(ctx, blocker.Change{ID: id, Approved: true}).Objection; objection != nil {
+		return objection.Situation == situation.Immovable, ", and " + objection.Why
 	}
-	action := report.Action{Kind: report.Tidy, ID: id.String(), For: w.job.beneficiary.Name}
-	if !w.env.Hooks.AskAllow(ctx, action, refs.Instance{}) {
+	action := api.Action{Kind: api.ActionTidy, ID: id.String(), For: w.job.beneficiary.Name}
+	if !w.askAllow(ctx, action, target.Identity{}) {
 		return true, ""
 	}
+
 	removed := false
 	wr := write{targets: []armid.ID{id}, optional: true}
-	wr.preconditions = func() []precondition { return []precondition{w.newActionCheck(id, report.Tidy)} }
-	wr.attempt = func(ctx context.Context) error {
+	wr.checks = func() []*check { return []*check{w.actionCheck(*w.job.node.Target, gate.DeleteOther)} }
+	wr.attempt = func(ctx context.Context, p *permit) error {
 		if dangles, err := w.readDangling(ctx, id); !dangles {
 			return err // Allow may have taken its time
 		}
-		return w.env.Client.Delete(ctx, armclient.Deletion{ID: id}, w.observer(func() { removed = true; w.record(action) }))
+		return w.Client.Delete(ctx, armclient.Deletion{ID: id}, p.observer(func() { removed = true; w.reportActions(action) }))
 	}
-	if err := w.retry(ctx, wr); err != nil {
-		return true, ", and could not be removed: " + w.failureOf(ctx, err).Err.Error()
+	if err := w.send(ctx, wr); err != nil {
+		return true, ", and could not be removed: " + w.whyFailed(ctx, err)
 	}
 	if removed {
-		w.run.AddNotes(notes{removed: []string{id.String()}})
+		w.ledger.addRemoved(w.job.beneficiary, id.String())
 	}
 	return false, ""
 }
 
 // readDangling reports whether a resource exists, and still points only at resources that are gone.
 func (w *worker) readDangling(ctx context.Context, id armid.ID) (dangles bool, err error) {
-	reader := w.env.Analysis.Reader
-	reading := reader.Get(ctx, id)
-	if reading.Presence == inventory.Unknown {
+	reading := w.Store.Get(ctx, id)
+	if reading.Presence == snapshot.Unknown {
 		return false, reading.Err
-	} else if reading.Presence != inventory.Present {
+	} else if reading.Presence != snapshot.Present {
 		return false, nil
 	}
-	targets := w.job.gone.PointedAtBy(reading.Resource)
+	targets := w.job.gone.PointedAtBy(reading.Document)
 	for _, index := range targets {
 		// Someone may have created it again in the meantime.
-		switch again := reader.Get(ctx, w.job.gone.ID(index)); again.Presence {
-		case inventory.Unknown:
+		switch again := w.Store.Get(ctx, w.job.gone.ID(index)); again.Presence {
+		case snapshot.Unknown:
 			return false, again.Err
-		case inventory.Present, inventory.Deleting:
+		case snapshot.Present, snapshot.Deleting:
 			return false, nil
 		}
 	}

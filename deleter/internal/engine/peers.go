@@ -22,8 +22,8 @@ type Peer struct {
 	resources *target.Set
 
 	// Peers.mu guards these.
-	scheduler *scheduler      // nil while the run is still reading its graph
-	waitsFor  map[int][]*Peer // by job: the runs that the job waits for
+	run      *Run            // nil while the run is still reading its graph
+	waitsFor map[int][]*Peer // by job: the runs that the job waits for
 }
 
 // Join adds a run, which must call Leave when it has ended. It returns nil for nil.
@@ -51,6 +51,9 @@ func (p *Peer) update(change func()) {
 		change()
 	}
 }
+
+// begin notes that the run has read its graph.
+func (p *Peer) begin(r *Run) { p.update(func() { p.run = r }) }
 
 // stopWaiting forgets which runs a job was waiting for.
 func (p *Peer) stopWaiting(job int) { p.update(func() { delete(p.waitsFor, job) }) }
@@ -81,8 +84,11 @@ func (p *Peer) isToDelete(id armid.ID) bool {
 	if !ok || p.resources.All()[index].ID.IsGroup() {
 		return false
 	}
-	s := p.scheduler
-	return s == nil || view(s, func() bool { return !s.jobs[index].state.ended && !s.guard.Verdict(s.order.Nodes[index]).Forbids() })
+	if p.run == nil {
+		return true
+	}
+	n := p.run.Order.Nodes[index]
+	return p.run.scheduler.statusOf(n).result == nil && p.run.Gate.Stays(n.Target) == ""
 }
 
 // canMakeProgress is false if all that the run does is wait for runs that only wait in turn. That is
@@ -92,8 +98,7 @@ func (p *Peer) canMakeProgress(seen map[*Peer]bool) bool {
 		return false
 	}
 	seen[p] = true
-	s := p.scheduler
-	if s == nil || !p.peers.runs[p] || view(s, func() int { return s.active }) > len(p.waitsFor) {
+	if p.run == nil || !p.peers.runs[p] || p.run.scheduler.activeJobs() > len(p.waitsFor) {
 		return true
 	}
 	for _, others := range p.waitsFor {

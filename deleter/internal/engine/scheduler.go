@@ -4,59 +4,58 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/disarm/disarm/deleter/internal/analysis"
 	"github.com/disarm/disarm/deleter/internal/order"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/planner"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/schedule"
 )
 
-// scheduler decides which jobs run. Its lower-case methods need mu, except for update.
+// scheduler decides which jobs run. It does no I/O, and is safe for concurrent use. This file holds its
+// own workings, which need mu. What workers ask of it is in await.go and early.go.
 type scheduler struct {
-	order       *order.Order
-	guard       *analysis.Guard
-	unconfirmed []*order.Node
-	batches     bool                          // inline children may be removed together
-	launch      func(assignment, coordinator) // starts a worker, and does not block
+	order *order.Order
+	// batchable holds the inline children that could join a batch, by the key of their parent.
+	batchable map[string][]*job
+	// mayTurnUp holds the resources with a delete of their own that read as absent when the run began.
+	mayTurnUp []*order.Node
 
-	mu        sync.Mutex
-	schedule  *schedule.Schedule
-	jobs      []*job                 // by index: the graph's, and then those that the run has added
-	adopted   map[string]*job        // by the key of the resource
-	siblings  map[string][]*job      // the inline children that could join a batch, by the key of their parent
-	recorded  map[report.Action]bool // the actions that are in the report
-	slots     [2]int                 // the free ones, by lane
-	active    int                    // jobs that have started, and have neither ended nor wait for other jobs
-	changes   int                    // deletes and actions that have been completed
-	deletions []*deletion
-	departed  []*deletion              // those whose type lets go late
-	edited    map[string]catalog.Model // the model of each resource that the run has begun to edit, by its key
-	stalled   []*job                   // jobs that wait for the rest of the run to stop
-
-	outOfPatience map[*order.Node]bool // the jobs that gave up for that reason
+	mu       sync.Mutex
+	launch   func(*job) // starts a worker, and does not block
+	schedule *schedule.Schedule
+	jobs     []*job          // by index: the graph's, and then those that the run has added
+	adopted  map[string]*job // by the key of the resource
+	slots    [2]int          // the free ones, by lane
+	active   int             // jobs that have started, and have neither ended nor wait for other jobs
+	changes  int             // deletes and actions that have been completed
+	stalled  []*job          // jobs that wait for the rest of the run to stop
 }
 
-func newScheduler(a *analysis.Analysis, concurrency int, batches bool) *scheduler {
+func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler {
 	s := &scheduler{
-		order: a.Order, guard: a.Guard, batches: batches, recorded: make(map[report.Action]bool), edited: make(map[string]catalog.Model), schedule: a.Order.NewSchedule(laneOf), jobs: make([]*job, len(a.Order.Nodes)),
-		adopted: make(map[string]*job), siblings: make(map[string][]*job), outOfPatience: make(map[*order.Node]bool),
+		order: t.Order, batchable: make(map[string][]*job), schedule: t.Order.NewSchedule(laneOf),
+		jobs: make([]*job, len(t.Order.Nodes)), adopted: make(map[string]*job),
 		slots: [2]int{builtInLane: builtInSlots, callerLane: concurrency},
 	}
 	jobs := make([]job, len(s.jobs))
-	for i, n := range a.Order.Nodes {
+	for i, n := range t.Order.Nodes {
 		jobs[i].assignment = assignment{node: n, beneficiary: n}
 		s.jobs[i] = &jobs[i]
-		if s.guard.Unconfirmed(n) && n.DeletedWith == nil && !n.ID.IsGroup() {
-			s.unconfirmed = append(s.unconfirmed, n)
-		}
-		if s.mayJoinBatch(n) {
+		switch {
+		case t.Gate.MayTurnUp(n.Target):
+			if n.DeletedWith == nil && !n.ID.IsGroup() {
+				s.mayTurnUp = append(s.mayTurnUp, n)
+			}
+		case batches && mayJoinBatch(n) && t.Gate.Stays(n.Target) == "":
 			parent := n.ID.Parent().Key()
-			s.siblings[parent] = append(s.siblings[parent], s.jobs[i])
+			s.batchable[parent] = append(s.batchable[parent], s.jobs[i])
 		}
 	}
 	return s
 }
+
+// start calls launch for each job when its turn comes.
+func (s *scheduler) start(launch func(*job)) { s.update(func() { s.launch = launch }) }
 
 // update calls change with the mutex held, and then starts whatever that has made ready.
 func (s *scheduler) update(change func()) {
@@ -66,8 +65,8 @@ func (s *scheduler) update(change func()) {
 	s.dispatch()
 }
 
-// view calls read with the mutex held, and returns its answer.
-func view[T any](s *scheduler, read func() T) T {
+// locked calls read with the mutex held, and returns its answer.
+func locked[T any](s *scheduler, read func() T) T {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return read()
@@ -92,26 +91,24 @@ func (s *scheduler) dispatch() {
 }
 
 func (s *scheduler) activate(j *job) {
-	s.slots[j.assignment.lane()]--
+	s.slots[j.lane()]--
 	s.active++
-	j.hasSlot, j.running = true, true
-	if j.started {
+	j.hasSlot, j.status.running = true, true
+	if j.status.started {
 		j.resume <- struct{}{}
 		return
 	}
-	j.started = true
-	index := j.assignment.node.Job
-	j.assignment.priority = s.schedule.Rank(index)
-	for _, failed := range s.schedule.Failures(index) {
-		j.assignment.failures = append(j.assignment.failures, s.jobs[failed].assignment.node)
+	j.status.started, j.priority = true, s.schedule.Rank(j.node.Job)
+	for _, failed := range s.schedule.Failures(j.node.Job) {
+		j.failures = append(j.failures, s.jobs[failed].node)
 	}
-	s.launch(j.assignment, handle{scheduler: s, job: j})
+	s.launch(j)
 }
 
 // add adds a job for the sake of another, which is ready at once.
-func (s *scheduler) add(a assignment, r *target.Resource, neededBy *job) *job {
-	index := s.schedule.Add(schedule.Job{Cost: catalog.Duration(r.ID)}, neededBy.assignment.node.Job)
-	a.node, a.beneficiary = &order.Node{Resource: r, Job: index}, neededBy.assignment.beneficiary
+func (s *scheduler) add(a assignment, t *target.Target, neededBy *job) *job {
+	index := s.schedule.Add(schedule.Job{Cost: catalog.Duration(t.ID)}, neededBy.node.Job)
+	a.node, a.beneficiary = &order.Node{Target: t, Job: index}, neededBy.beneficiary
 	s.jobs = append(s.jobs, &job{assignment: a})
 	return s.jobs[index]
 }
@@ -121,26 +118,22 @@ func (s *scheduler) pause(j *job) {
 	if j.resume == nil {
 		j.resume = make(chan struct{}, 1)
 	}
-	s.freeSlot(j)
+	s.giveBackSlot(j)
 	s.active--
-	j.running = false
+	j.status.running = false
 }
 
-func (s *scheduler) freeSlot(j *job) {
+// suspend pauses a job, and puts it back into the schedule.
+func (s *scheduler) suspend(j *job) {
+	s.pause(j)
+	s.schedule.Suspend(j.node.Job)
+}
+
+func (s *scheduler) giveBackSlot(j *job) {
 	if j.hasSlot {
 		j.hasSlot = false
-		s.slots[j.assignment.lane()]++
+		s.slots[j.lane()]++
 	}
-}
-
-func (s *scheduler) finish(j *job, result report.Result) {
-	j.state.ended, j.state.result, j.running = true, result, false
-	s.freeSlot(j)
-	s.active--
-	if result.Outcome.Gone() || result.Outcome == "" {
-		s.changes++
-	}
-	s.schedule.Finish(j.assignment.node.Job, result.Err == nil)
 }
 
 // wakeStalled is called when nothing is running. It wakes the first of these sets that is not empty:
@@ -161,7 +154,7 @@ func (s *scheduler) wakeStalled() {
 				return false
 			}
 			s.active++
-			j.running = true
+			j.status.running = true
 			j.resume <- struct{}{}
 			return true
 		})
@@ -173,28 +166,7 @@ func (s *scheduler) wakeStalled() {
 
 // holdsBackChildren reports whether the end of a job would let requested children try by themselves.
 func (s *scheduler) holdsBackChildren(j *job) bool {
-	return j.assignment.kind == batchJob || slices.ContainsFunc(j.assignment.beneficiary.CascadeChildren, func(child *order.Node) bool {
-		return child.Requested() && !s.jobs[child.Job].started
+	return j.kind == batchJob || slices.ContainsFunc(j.beneficiary.CascadeChildren, func(child *order.Node) bool {
+		return child.Requested() && !s.jobs[child.Job].status.started
 	})
-}
-
-// results returns the result of each resource of the graph, or its latest refusal if it has not ended.
-func (s *scheduler) results() []report.Result {
-	results := make([]report.Result, len(s.order.Nodes))
-	for i, n := range s.order.Nodes {
-		j := s.jobs[i]
-		result := j.state.result
-		switch {
-		case !j.state.ended:
-			result = j.refusal
-		case j.state.mayGoWithAncestor(result) && s.wentWithAncestor(n):
-			result = report.Result{Outcome: report.Deleted, Started: result.Started, Ended: result.Ended}
-		}
-		result.ID, result.Actions = n.Name, slices.Clip(j.actions)
-		result.Purged = j.notes.purged
-		result.BeforeSteps, result.Removed = slices.Clip(j.notes.beforeSteps), target.Distinct(j.notes.removed)
-		result.Leftovers = slices.Clone(j.notes.leftovers)
-		results[i] = result
-	}
-	return results
 }

@@ -5,14 +5,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/api"
 )
 
 // eventQueue holds the events that came while one of the caller's funcs was running. Without it, an
 // Allow that waits for a person would stop every poll of the run.
 type eventQueue struct {
 	mu       sync.Mutex
-	events   []report.Event
+	events   []api.Event
 	draining bool // a goroutine is delivering the events
 	drainer  sync.WaitGroup
 }
@@ -22,7 +22,7 @@ func (h *Hooks) HasOnEvent() bool { return h.funcs.OnEvent != nil }
 
 // Emit stamps an event with the time, and hands it to OnEvent. It blocks for that call if no other
 // func is running, and otherwise queues the event. Events keep their order.
-func (h *Hooks) Emit(e report.Event) {
+func (h *Hooks) Emit(e api.Event) {
 	if !h.HasOnEvent() {
 		return
 	}
@@ -34,7 +34,7 @@ func (h *Hooks) Emit(e report.Event) {
 }
 
 // lockOrEnqueue either takes the lock around the caller's funcs and returns true, or queues the event.
-func (h *Hooks) lockOrEnqueue(e *report.Event) (locked bool) {
+func (h *Hooks) lockOrEnqueue(e *api.Event) (locked bool) {
 	q := &h.queue
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -66,7 +66,7 @@ func (h *Hooks) drain() {
 	emptied = true
 }
 
-func (q *eventQueue) next() (e report.Event, ok bool) {
+func (q *eventQueue) next() (e api.Event, ok bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.draining = len(q.events) > 0; q.draining {
@@ -75,7 +75,7 @@ func (q *eventQueue) next() (e report.Event, ok bool) {
 	return e, q.draining
 }
 
-func (h *Hooks) deliver(e report.Event) { h.cancelOnPanic("OnEvent", func() { h.funcs.OnEvent(e) }) }
+func (h *Hooks) deliver(e api.Event) { h.cancelOnPanic("OnEvent", func() { h.funcs.OnEvent(e) }) }
 
 // Flush blocks until OnEvent has had every event. Emit must not be called at the same time.
 func (h *Hooks) Flush() { h.queue.drainer.Wait() }

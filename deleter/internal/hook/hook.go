@@ -7,24 +7,24 @@ package hook
 
 import (
 	"context"
+	"sync"
 	"time"
 
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/wait"
 )
 
 // Funcs are the caller's funcs. Each may be nil.
 type Funcs struct {
-	Allow   func(context.Context, report.Action) bool
-	Keep    func(target.Resource) bool
-	OnEvent func(report.Event)
+	Allow   func(context.Context, api.Action) bool
+	Keep    func(target.Target) bool
+	OnEvent func(api.Event)
 
 	Classify func(error) errclass.Class
-	Around   func(context.Context, target.Resource, func(context.Context) error) error
+	Around   func(context.Context, target.Target, func(context.Context) error) error
 }
 
 // Hooks serves one plan or run. It is safe for concurrent use.
@@ -35,21 +35,24 @@ type Hooks struct {
 
 	// busy is the lock around each call. Unlike a mutex, a channel lets a caller's synctest clock
 	// advance while one of the funcs sleeps.
-	busy    chan struct{}
-	answers map[report.Action]answer // guarded by busy
-	queue   eventQueue
+	busy  chan struct{}
+	queue eventQueue
+
+	// Answers have a mutex of their own, so that looking one up does not wait for a slow Allow.
+	mu      sync.Mutex
+	answers map[api.Action]answer
 }
 
 // answer is what Allow said about an action, and which resource had the action's id at the time.
 type answer struct {
 	approved bool
-	about    refs.Instance
+	about    target.Identity
 }
 
 // New returns the hooks for a run. A panic in one of the funcs calls cancel with a [*PanicError].
 // timeout bounds one call of Allow, unless its context has a deadline.
 func New(funcs Funcs, timeout time.Duration, cancel context.CancelCauseFunc) *Hooks {
-	return &Hooks{funcs: funcs, timeout: timeout, cancel: cancel, busy: make(chan struct{}, 1), answers: make(map[report.Action]answer)}
+	return &Hooks{funcs: funcs, timeout: timeout, cancel: cancel, busy: make(chan struct{}, 1), answers: make(map[api.Action]answer)}
 }
 
 func (h *Hooks) call(name string, f func()) {
@@ -65,38 +68,57 @@ func (h *Hooks) cancelOnPanic(name string, f func()) {
 }
 
 // AskAllow blocks until Allow has answered, and reports whether the action is approved. Allow is
-// asked only once about each action, unless about shows that another resource has taken its id. about may be zero.
-func (h *Hooks) AskAllow(ctx context.Context, action report.Action, about refs.Instance) (approved bool) {
-	if h.funcs.Allow == nil {
-		return false
+// asked only once about each action, unless about shows that a namesake has taken its id. about may be zero.
+func (h *Hooks) AskAllow(ctx context.Context, action api.Action, about target.Identity) (approved bool) {
+	approved, asked := h.recall(action, about)
+	if asked || h.funcs.Allow == nil {
+		return approved
 	}
 	h.call("Allow", func() {
-		key := report.Action{Kind: action.Kind, ID: armid.Key(action.ID), For: action.For}
-		if earlier, asked := h.answers[key]; asked && !earlier.about.Differs(about) {
-			approved = earlier.approved
-			return
-		}
-		if ctx.Err() != nil {
+		if approved, asked = h.recall(action, about); asked || ctx.Err() != nil {
 			return
 		}
 		ctx, cancel := wait.Bound(ctx, h.timeout)
 		defer cancel()
 		approved = h.funcs.Allow(ctx, action)
-		h.answers[key] = answer{approved: approved, about: about}
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.answers[keyOf(action)] = answer{approved: approved, about: about}
 	})
 	return approved
+}
+
+// IsApproved reports whether Allow has said yes to the action already. It does not block.
+func (h *Hooks) IsApproved(action api.Action, about target.Identity) bool {
+	approved, _ := h.recall(action, about)
+	return approved
+}
+
+func (h *Hooks) recall(action api.Action, about target.Identity) (approved, asked bool) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	earlier, asked := h.answers[keyOf(action)]
+	if !asked || earlier.about.Compare(about) == target.Namesake {
+		return false, false
+	}
+	return earlier.approved, true
+}
+
+func keyOf(action api.Action) api.Action {
+	action.ID = armid.Key(action.ID)
+	return action
 }
 
 // HasKeep reports whether the caller set a Keep.
 func (h *Hooks) HasKeep() bool { return h.funcs.Keep != nil }
 
 // AskKeep blocks until Keep has answered, and reports whether the resource must stay.
-func (h *Hooks) AskKeep(r target.Resource) bool {
+func (h *Hooks) AskKeep(t target.Target) bool {
 	if !h.HasKeep() {
 		return false
 	}
 	keep := true // the answer if Keep panics
-	h.call("Keep", func() { keep = h.funcs.Keep(r) })
+	h.call("Keep", func() { keep = h.funcs.Keep(t) })
 	return keep
 }
 
@@ -112,6 +134,6 @@ func (h *Hooks) Classify(err error) (class errclass.Class) {
 func (h *Hooks) HasAround() bool { return h.funcs.Around != nil }
 
 // Around is the caller's Around, which must be set. A panic in it is returned as an error. Calls may overlap.
-func (h *Hooks) Around(ctx context.Context, r target.Resource, del func(context.Context) error) error {
-	return Recover("Around", func() error { return h.funcs.Around(ctx, r, del) })
+func (h *Hooks) Around(ctx context.Context, t target.Target, del func(context.Context) error) error {
+	return Recover("Around", func() error { return h.funcs.Around(ctx, t, del) })
 }

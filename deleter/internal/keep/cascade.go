@@ -3,10 +3,12 @@ package keep
 import (
 	"slices"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/relation"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 )
+
+// maxNamed limits how many protected resources one verdict names.
+const maxNamed = 10
 
 // blockCascades applies rule 3.
 func (e *Evaluation) blockCascades() {
@@ -28,7 +30,7 @@ func (e *Evaluation) blockRemovers(n, protected *relation.Node) {
 	}
 	// If n is a target that can still let go of the protected node, its group can simply wait for that.
 	// Whoever owns the group would not wait.
-	mayLetGo := n != protected && n.Target != nil && n.Presence != inventory.Absent && !e.states[n].unavoidable
+	mayLetGo := n != protected && n.Target != nil && n.Presence != snapshot.Absent && !e.states[n].unavoidable
 	if !mayLetGo || len(n.Parent.Owners()) > 0 {
 		e.blockRemover(relation.Cascade{From: n.Parent, To: n}, protected)
 	}
@@ -45,7 +47,7 @@ func (e *Evaluation) blockRemover(step relation.Cascade, protected *relation.Nod
 	} else {
 		s.unavoidable = true
 	}
-	if len(s.wouldRemove) < report.MaxCauses && !slices.Contains(s.wouldRemove, protected) {
+	if len(s.wouldRemove) < maxNamed && !slices.Contains(s.wouldRemove, protected) {
 		s.wouldRemove = append(s.wouldRemove, protected)
 	}
 	if !wasBlocked || s.unavoidable != wasUnavoidable {

@@ -12,13 +12,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/keep"
 	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/deleter/internal/target"
-	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/refs"
 )
 
 // estate is a test's resources. Only what package keep asks for is read, so a test also fails if a
@@ -30,7 +30,7 @@ type estate struct {
 	uses    map[string][]string
 
 	absent         []string
-	unreadable     map[string]errclass.Class
+	unreadable     map[string]snapshot.Refusal
 	unlistable     []string // the listing of their children fails
 	withoutSources []string // their diagnostic settings and the like cannot be read
 }
@@ -47,11 +47,11 @@ func mustParse(t *testing.T, id string) armid.ID {
 // evaluate reads and evaluates in turn, until no request is left.
 func (e estate) evaluate(t *testing.T, known *keep.Known) (*relation.Index, *keep.Evaluation) {
 	t.Helper()
-	var resources []target.Resource
+	var resources []target.Target
 	for _, id := range e.graph {
-		resources = append(resources, target.Resource{Name: id, ID: mustParse(t, id), Origin: target.Given, Uses: e.uses[id]})
+		resources = append(resources, target.Target{Name: id, ID: mustParse(t, id), Origin: target.Given, Uses: e.uses[id]})
 	}
-	graph, s := target.NewSet(resources), inventory.NewSnapshot(resources)
+	graph, s := target.NewSet(resources), snapshot.New(resources)
 	for range 20 {
 		ix := relation.NewIndex(s, graph, nil)
 		requests := keep.NeededReads(ix, true)
@@ -73,34 +73,34 @@ func (e estate) evaluate(t *testing.T, known *keep.Known) (*relation.Index, *kee
 	return nil, nil
 }
 
-func (e estate) read(t *testing.T, s *inventory.Snapshot, request inventory.Request) {
+func (e estate) read(t *testing.T, s *snapshot.Snapshot, request snapshot.Request) {
 	t.Helper()
 	id, entry := request.ID.String(), s.Entry(request.ID)
 	entry.Depth, entry.AbsenceConfirmed = max(entry.Depth, request.Depth), entry.AbsenceConfirmed || request.ConfirmAbsence
-	if class, fails := e.unreadable[id]; fails {
-		s.SetReading(request.ID, inventory.Reading{Err: errclass.WithClass(errRead, class)})
+	if refusal, fails := e.unreadable[id]; fails {
+		s.SetReading(request.ID, snapshot.Reading{Err: errRead, Refusal: refusal})
 		return
 	}
 	if slices.Contains(e.absent, id) {
-		s.SetReading(request.ID, inventory.Reading{Presence: inventory.Absent})
+		s.SetReading(request.ID, snapshot.Reading{Presence: snapshot.Absent})
 		return
 	}
-	resource := &inventory.Resource{ID: request.ID, Body: map[string]any{}}
+	decoded := map[string]any{}
 	if body, ok := e.bodies[id]; ok {
-		require.NoError(t, json.Unmarshal([]byte(body), &resource.Body))
+		require.NoError(t, json.Unmarshal([]byte(body), &decoded))
 	}
-	s.SetReading(request.ID, inventory.Reading{Presence: inventory.Present, Resource: resource})
-	if request.Depth >= inventory.WithChildren {
+	s.SetReading(request.ID, snapshot.Reading{Presence: snapshot.Present, Facts: refs.Read(request.ID, decoded)})
+	if request.Depth >= snapshot.WithChildren {
 		e.listChildren(t, s, entry)
 	}
-	if request.Depth == inventory.WithSources && slices.Contains(e.withoutSources, id) {
+	if request.Depth == snapshot.WithSources && slices.Contains(e.withoutSources, id) {
 		for _, source := range catalog.Sources(request.ID) {
-			entry.SourceErrs = append(entry.SourceErrs, inventory.SourceError{Source: source, Err: errRead})
+			entry.SourceErrs = append(entry.SourceErrs, snapshot.SourceError{Source: source, Err: errRead})
 		}
 	}
 }
 
-func (e estate) listChildren(t *testing.T, s *inventory.Snapshot, parent *inventory.Entry) {
+func (e estate) listChildren(t *testing.T, s *snapshot.Snapshot, parent *snapshot.Entry) {
 	t.Helper()
 	if slices.Contains(e.unlistable, parent.Name) {
 		parent.ListErr = errRead

@@ -16,8 +16,8 @@
 package keep
 
 import (
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/internal/catalog"
 )
 
@@ -47,7 +47,7 @@ type state struct {
 
 // Evaluate applies the rules to an index. matched holds the keys of the nodes that Keep matched.
 // earlier is what previous evaluations of the same run have found.
-func Evaluate(ix *relation.Index, matched map[string]bool, earlier *Known) (*Evaluation, []inventory.Request) {
+func Evaluate(ix *relation.Index, matched map[string]bool, earlier *Known) (*Evaluation, []snapshot.Request) {
 	e := &Evaluation{index: ix, matched: matched, known: earlier, unknowns: earlier.unknowns, knownSources: len(earlier.unknowns.sources),
 		states: make(map[*relation.Node]*state, len(ix.Nodes()))}
 	states := make([]state, len(ix.Nodes()))
@@ -68,7 +68,7 @@ func Evaluate(ix *relation.Index, matched map[string]bool, earlier *Known) (*Eva
 // With wholeGraph, a target that is listed but reads as absent is read until that is settled. It may
 // have kept children, and nothing that they depend on may be deleted in the meantime. The children of
 // a user are listed too where they hold references, as a private endpoint's DNS zone group does.
-func NeededReads(ix *relation.Index, wholeGraph bool) []inventory.Request {
+func NeededReads(ix *relation.Index, wholeGraph bool) []snapshot.Request {
 	reads := relation.Reads{Requests: ix.Unread(true)}
 	for _, n := range ix.Nodes() {
 		if wholeGraph && n.Target != nil && n.Listed != nil && !n.ListedAsDeleting {
@@ -76,11 +76,11 @@ func NeededReads(ix *relation.Index, wholeGraph bool) []inventory.Request {
 		}
 		switch {
 		case n.UsesRemoved && wholeGraph && len(catalog.ListedChildren(n.ID)) > 0:
-			reads.NeedWithParents(n, inventory.WithChildren)
+			reads.NeedWithParents(n, snapshot.WithChildren)
 		case n.UsesRemoved:
-			reads.NeedWithParents(n, inventory.Body)
+			reads.NeedWithParents(n, snapshot.Body)
 		case n.HoldsRemoved && !n.Removed:
-			reads.Need(n, inventory.Body)
+			reads.Need(n, snapshot.Body)
 		}
 	}
 	return reads.Requests

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disarm/disarm/deleter/internal/keep"
-	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/internal/armid"
 )
 
@@ -41,7 +41,7 @@ const (
 type (
 	ids      = []string
 	bodies   = map[string]string
-	failures = map[string]errclass.Class
+	failures = map[string]snapshot.Refusal
 )
 
 func holds(id string) string { return fmt.Sprintf(`{"properties": {"other": {"id": %q}}}`, id) }
@@ -96,23 +96,23 @@ func TestAMatchStaysWithAllThatItDependsOn(t *testing.T) {
 }
 
 func TestAFailedReadBlocksWhatItMightHide(t *testing.T) {
-	for _, class := range []errclass.Class{errclass.Invalid, errclass.Denied, errclass.Conflict, errclass.Transient} {
+	for name, class := range map[string]snapshot.Refusal{"invalid": snapshot.Invalid, "forbidden": snapshot.Forbidden, "other": snapshot.OtherRefusal} {
 		runCases(t, map[string]testCase{
-			"its own tags, " + string(class): {
+			"its own tags, " + name: {
 				estate{graph: ids{disk, vault, group}, unreadable: failures{disk: class}},
 				"disk blocked by disk; vault goes; group blocked by disk",
 			},
-			"what a kept resource uses, " + string(class): {
+			"what a kept resource uses, " + name: {
 				estate{graph: ids{account, vault}, matched: ids{account}, unreadable: failures{account: class}},
 				"account blocked by account; vault blocked by account",
 			},
 		})
 	}
 	runCases(t, map[string]testCase{
-		"its group's tags": {estate{graph: ids{disk, gadget}, unreadable: failures{group: errclass.Denied}}, "disk blocked by group; gadget goes"},
+		"its group's tags": {estate{graph: ids{disk, gadget}, unreadable: failures{group: snapshot.Forbidden}}, "disk blocked by group; gadget goes"},
 		"its children":     {estate{graph: ids{widget, disk}, unlistable: ids{widget}}, "widget blocked by widget; disk goes"},
 		"a user that ARM is not certain to refuse for": {
-			estate{graph: ids{ipGroup}, bodies: bodies{ipGroup: listsTheFirewall}, unreadable: failures{firewall: errclass.Transient}},
+			estate{graph: ids{ipGroup}, bodies: bodies{ipGroup: listsTheFirewall}, unreadable: failures{firewall: snapshot.OtherRefusal}},
 			"ipGroup blocked by firewall",
 		},
 		"where a kept resource sends its logs": {
@@ -123,7 +123,7 @@ func TestAFailedReadBlocksWhatItMightHide(t *testing.T) {
 			estate{graph: ids{vnet, workspace}, matched: ids{vnet}, withoutSources: ids{vnet}}, "vnet kept for vnet; workspace blocked by vnet",
 		},
 		"one in a group that is kept whole blocks only keys elsewhere": {
-			estate{graph: ids{other, disk, vault}, matched: ids{other}, unreadable: failures{gadget: errclass.Denied}},
+			estate{graph: ids{other, disk, vault}, matched: ids{other}, unreadable: failures{gadget: snapshot.Forbidden}},
 			"other kept for other; disk goes; vault blocked by gadget",
 		},
 	})
@@ -134,7 +134,7 @@ func TestADeleteThatWouldTakeAKeptResourceAlongIsBlocked(t *testing.T) {
 		"deleteOption Delete": {estate{graph: ids{vm}, matched: ids{disk}, bodies: bodies{vm: deletesItsDisk}}, "vm must let go of disk"},
 		"deleteOption Detach": {estate{graph: ids{vm, disk}, matched: ids{disk}, bodies: bodies{vm: detachesItsDisk}}, "vm goes; disk kept for disk"},
 		"a disk that cannot be read": {
-			estate{graph: ids{vm}, bodies: bodies{vm: deletesItsDisk}, unreadable: failures{disk: errclass.Denied}}, "vm must let go of disk",
+			estate{graph: ids{vm}, bodies: bodies{vm: deletesItsDisk}, unreadable: failures{disk: snapshot.Forbidden}}, "vm must let go of disk",
 		},
 		"a disk that a kept resource uses": {
 			estate{graph: ids{vm, widget}, matched: ids{widget}, bodies: bodies{vm: deletesItsDisk, widget: holds(disk)}},
@@ -148,14 +148,14 @@ func TestADeleteThatWouldTakeAKeptResourceAlongIsBlocked(t *testing.T) {
 }
 
 func TestTheErrorOfAFailedReadKeepsItsCause(t *testing.T) {
-	ix, e := estate{graph: ids{disk}, unreadable: failures{disk: errclass.Denied}}.evaluate(t, new(keep.Known))
-	require.ErrorIs(t, e.ForTarget(ix.Node(armid.Key(disk))).Err, errRead)
+	ix, e := estate{graph: ids{disk}, unreadable: failures{disk: snapshot.Forbidden}}.evaluate(t, new(keep.Known))
+	require.ErrorIs(t, e.ForTarget(ix.Node(armid.Key(disk))).ReadErr, errRead)
 }
 
-func TestOne404DoesNotAllowADelete(t *testing.T) {
-	ix, e := estate{graph: ids{disk, vault}, absent: ids{disk}}.evaluate(t, new(keep.Known))
-	assert.True(t, e.Unconfirmed(ix.Node(armid.Key(disk))))
-	assert.False(t, e.Unconfirmed(ix.Node(armid.Key(vault))))
+func TestAnAbsentResourceThatIsKeptMayBeProtected(t *testing.T) {
+	ix, e := estate{graph: ids{disk, vault}, absent: ids{disk, vault}, matched: ids{disk}}.evaluate(t, new(keep.Known))
+	assert.True(t, e.MayProtect(ix.Node(armid.Key(disk))))
+	assert.False(t, e.MayProtect(ix.Node(armid.Key(vault))))
 }
 
 func TestAnEditIsNotBlockedByWhatADeleteWouldTakeAlong(t *testing.T) {
@@ -174,7 +174,7 @@ func TestALaterCheckReliesOnWhatIsKnown(t *testing.T) {
 		"a dependency by id":    {estate{graph: ids{widget}, matched: ids{widget}, bodies: bodies{widget: holds(disk)}}, "vault goes; disk kept for widget"},
 		"a host, not yet found": {estate{graph: ids{account}, matched: ids{account}, bodies: bodies{account: namesVault}}, "vault kept for account; disk goes"},
 		"a failed read": {
-			estate{graph: ids{account}, matched: ids{account}, unreadable: failures{account: errclass.Invalid}},
+			estate{graph: ids{account}, matched: ids{account}, unreadable: failures{account: snapshot.Invalid}},
 			"vault blocked by account; disk blocked by account",
 		},
 	} {

@@ -3,8 +3,8 @@ package keep
 import (
 	"cmp"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/internal/catalog"
 )
 
@@ -49,7 +49,7 @@ func (k *Known) Add(e *Evaluation, outsideTeardown bool) {
 
 // NoteFailedSearch blocks the types whose kept users only Resource Graph would have shown.
 func (k *Known) NoteFailedSearch(err error) {
-	index := &relation.Node{Entry: inventory.Entry{Name: "Resource Graph"}}
+	index := &relation.Node{Entry: snapshot.Entry{Name: "Resource Graph"}}
 	k.unknowns.sources = append(k.unknowns.sources, failedSource{&failedRead{node: index, err: err}, catalog.UnlistedUsers()})
 }
 

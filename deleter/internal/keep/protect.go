@@ -3,8 +3,8 @@ package keep
 import (
 	"strings"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 )
 
 // extent is how much of a resource stays.
@@ -51,9 +51,9 @@ func (e *Evaluation) protect(n *relation.Node, x extent, why *reason) {
 	switch {
 	case e.isKnown(n):
 	case x == whole:
-		e.reads.NeedWithParents(n, inventory.WithSources)
+		e.reads.NeedWithParents(n, snapshot.WithSources)
 	default:
-		e.reads.NeedWithParents(n, inventory.Body)
+		e.reads.NeedWithParents(n, snapshot.Body)
 	}
 	if n.Parent != nil {
 		e.protect(n.Parent, containerOnly, why)
@@ -119,7 +119,7 @@ func childStays(parent, child *relation.Node, x extent) bool {
 
 // extentOf returns how much stays of what a staying node uses. To refer to a group, or to one's own
 // parent, is not to use everything in it.
-func extentOf(user *relation.Node, use relation.Edge) extent {
+func extentOf(user *relation.Node, use relation.Link) extent {
 	used := use.Node.ID
 	if !use.Removes && (used.IsGroup() || used.Contains(user.ID)) {
 		return containerOnly

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/relation"
-	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/internal/catalog"
 )
 
@@ -40,7 +39,7 @@ func isUnreadable(n *relation.Node) bool {
 		return false
 	}
 	onlyAPart := n.ID.IsChild() && n.Target == nil && n.Listed == nil && catalog.Of(n.ID).Name == ""
-	return !onlyAPart || !errclass.Is(n.ReadErr, errclass.Invalid)
+	return !onlyAPart || n.Refusal != snapshot.Invalid
 }
 
 // findUnknowns finds the nodes that stay, and hide what they depend on.
@@ -71,7 +70,7 @@ func (e *Evaluation) findUnknowns() {
 // A group that is forbidden is someone else's, and does not count.
 func (e *Evaluation) unreadableGroupOf(user *relation.Node) *failedRead {
 	group := e.index.Node(user.ID.Group().Key())
-	if group == nil || group.ReadErr == nil || errclass.Is(group.ReadErr, errclass.Denied) {
+	if group == nil || group.ReadErr == nil || group.Refusal == snapshot.Forbidden {
 		return nil
 	}
 	return failedReadOf(group)
@@ -113,7 +112,7 @@ func unreadableUser(n *relation.Node) *failedRead {
 		user := use.Node
 		switch {
 		case use.Evidence != relation.IDInUsed, user.Removed, !isUnreadable(user):
-		case errclass.Is(user.ReadErr, errclass.Denied): // it is someone else's, such as a partner's private endpoint
+		case user.Refusal == snapshot.Forbidden: // it is someone else's, such as a partner's private endpoint
 		case use.Enforced(): // ARM will refuse the delete while the user exists
 		default:
 			return failedReadOf(user)
@@ -127,7 +126,7 @@ func unreadableUser(n *relation.Node) *failedRead {
 // A resource in a distant group is often forbidden for good, as a shared network or image is. If it
 // blocked everything, Keep would be useless. So it blocks only the types that hold keys and rights.
 func (e *Evaluation) unreadableDependent(n *relation.Node) *failedRead {
-	if n.ID.IsZero() || n.Presence == inventory.Absent && n.Target == nil {
+	if n.ID.IsZero() || n.Presence == snapshot.Absent && n.Target == nil {
 		return nil // only the caller's Uses can lead to the first kind
 	}
 	for _, failed := range e.unknowns.sources {

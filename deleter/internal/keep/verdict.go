@@ -2,67 +2,51 @@ package keep
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/relation"
-	"github.com/disarm/disarm/deleter/internal/report"
-	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/errtext"
-	"github.com/disarm/disarm/internal/refs"
 )
 
 // Verdict says whether a resource may be changed. The zero Verdict says that it may.
 type Verdict struct {
-	Outcome   report.Outcome // Kept, Blocked or Absent if it may not be changed
+	Outcome   outcome.Outcome // Kept or Blocked if it may not be changed
 	KeptFor   string
 	BlockedBy []string
 	Why       string // completes a sentence about each of BlockedBy
-	Err       error
+	// ReadErr is set if the resource is Blocked because Unread could not be read.
+	ReadErr error
+	Unread  string
 
 	// SwitchOff is set if the resource is Blocked only by its own deleteOptions for these resources.
 	SwitchOff []armid.ID
-
-	// These are set for a delete that may go ahead.
-	With     []string      // see [relation.Node.TakesAlong]
-	Owned    []armid.ID    // see [relation.Node.Owned]
-	MayLeave []*refs.Facts // see [relation.MayLeaveSomething]
 }
 
 // Forbids reports whether the resource must be left as it is.
 func (v Verdict) Forbids() bool { return v.Outcome != "" }
 
-// Result returns the result of a resource that the verdict forbids to delete.
-func (v Verdict) Result() report.Result {
-	return report.Result{Outcome: v.Outcome, KeptFor: v.KeptFor, BlockedBy: v.BlockedBy, Err: v.Err}
-}
-
 // ForTarget returns the verdict on deleting a resource of the graph. One that reads as absent gets
-// the zero Verdict: see [Evaluation.Unconfirmed].
+// the zero Verdict: see [Evaluation.MayProtect].
 func (e *Evaluation) ForTarget(n *relation.Node) Verdict {
-	if n.Presence == inventory.Absent && n.Target.Delete == nil {
+	if n.Presence == snapshot.Absent && n.Target.Delete == nil {
 		return Verdict{}
 	}
 	return e.forDelete(n)
 }
 
-// Unconfirmed reports whether a target reads as absent, but might be a new resource that Keep has
-// not seen. It must not be sent a DELETE before it has been checked again.
-//
-// A target that is listed as being deleted is different. Only another DELETE can follow that one to its end.
-func (e *Evaluation) Unconfirmed(n *relation.Node) bool {
-	if n.Presence != inventory.Absent {
+// MayProtect reports whether a target that reads as absent would be protected if it turned up. It is
+// false on a nil Evaluation.
+func (e *Evaluation) MayProtect(n *relation.Node) bool {
+	if e == nil {
 		return false
 	}
-	usesKept := slices.ContainsFunc(n.Uses, func(use relation.Edge) bool {
+	usesKept := slices.ContainsFunc(n.Uses, func(use relation.Link) bool {
 		return use.Evidence == relation.IDInUsed && e.Stays(use.Node)
 	})
 	s := e.states[n]
-	protected := e.Stays(n) || usesKept || s.unreadable != nil || s.wouldRemove != nil
-	return !n.ListedAsDeleting || protected
+	return e.Stays(n) || usesKept || s.unreadable != nil || s.wouldRemove != nil
 }
 
 // ForRemains returns the verdict on purging what is left of a deleted resource.
@@ -70,8 +54,8 @@ func (e *Evaluation) ForRemains(n *relation.Node) Verdict { return e.forDelete(n
 
 // ForAction returns the verdict on an action that deletes a resource or, if deletes is false, edits it.
 func (e *Evaluation) ForAction(n *relation.Node, deletes bool) Verdict {
-	if n.Presence == inventory.Absent {
-		return Verdict{Outcome: report.Absent}
+	if n.Presence == snapshot.Absent {
+		return Verdict{}
 	}
 	verdict := e.forEdit(n)
 	if deletes {
@@ -121,20 +105,20 @@ func (r *reason) verdict() Verdict {
 	switch n := r.node; {
 	case n.ReadErr != nil:
 		return cannotTell(failedReadOf(n))
-	case n.Presence == inventory.Absent && n.Listed != nil:
+	case n.Presence == snapshot.Absent && n.Listed != nil:
 		return blockedBy(n, "is kept, and is still listed although it reads as gone")
 	case r.outsideTeardown:
 		return blockedBy(n, "is kept, and depends on it")
 	}
-	return Verdict{Outcome: report.Kept, KeptFor: r.node.Name}
+	return Verdict{Outcome: outcome.Kept, KeptFor: r.node.Name}
 }
 
 func (e *Evaluation) forCascade(s *state) Verdict {
 	removed := s.wouldRemove[0]
 	verdict := blockedBy(removed, "must stay, and would be deleted with it")
 	if !e.Stays(removed) {
-		verdict.Why = "would be deleted with it, and there is no telling whether Keep protects that"
-		verdict.Err = fmt.Errorf("deleting it would remove %s: %w", removed.Name, cannotTell(e.states[removed].unreadable).Err)
+		failed := e.states[removed].unreadable
+		verdict.Why, verdict.Unread, verdict.ReadErr = "would be deleted with it, and may be protected", failed.node.Name, failed.err
 	}
 	for _, other := range s.wouldRemove[1:] {
 		verdict.BlockedBy = append(verdict.BlockedBy, other.Name)
@@ -148,14 +132,12 @@ func (e *Evaluation) forCascade(s *state) Verdict {
 }
 
 func blockedBy(n *relation.Node, why string) Verdict {
-	err := errclass.WithClass(errors.New(n.Name+" "+why), errclass.InUse)
-	return Verdict{Outcome: report.Blocked, BlockedBy: []string{n.Name}, Why: why, Err: err}
+	return Verdict{Outcome: outcome.Blocked, BlockedBy: []string{n.Name}, Why: why}
 }
 
-// cannotTell is the verdict where a read failed. Its error wraps that read's.
+// cannotTell is the verdict where a read failed.
 func cannotTell(failed *failedRead) Verdict {
-	name, cause := failed.node.Name, errtext.NotAbsence(errtext.Brief(failed.err), errclass.Invalid)
-	why := "could not be read, so there is no telling what Keep protects: " + cause.Error()
-	err := fmt.Errorf("cannot tell what Keep protects, since %s could not be read: %w", name, cause)
-	return Verdict{Outcome: report.Blocked, BlockedBy: []string{name}, Why: why, Err: err}
+	verdict := blockedBy(failed.node, "could not be read, so what Keep protects is not known")
+	verdict.Unread, verdict.ReadErr = failed.node.Name, failed.err
+	return verdict
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/jsonpath"
@@ -28,17 +28,17 @@ type Dangling struct {
 }
 
 // Leftover returns the resource as a report has it. more may add why it was not removed.
-func (d Dangling) Leftover(more string) report.Leftover {
-	return report.Leftover{ID: d.ID.String(), Kind: report.Dangling, Why: "only points at the deleted resource" + more}
+func (d Dangling) Leftover(more string) api.Leftover {
+	return api.Leftover{ID: d.ID.String(), Kind: api.LeftoverDangling, Why: "only points at the deleted resource" + more}
 }
 
 // ListExtensions lists the extensions that would outlive a resource. Call it before the delete.
-func ListExtensions(ctx context.Context, reader *inventory.Reader, facts *refs.Facts) (ids []armid.ID, err error) {
+func ListExtensions(ctx context.Context, s *store.Store, facts *refs.Facts) (ids []armid.ID, err error) {
 	if facts == nil || !facts.Tracked {
 		return nil, nil
 	}
 	for _, l := range catalog.DanglingExtensions(facts.ID) {
-		listing := reader.List(ctx, l, facts.ID, nil)
+		listing := s.List(ctx, l, facts.ID, nil)
 		for _, item := range listing.Items {
 			if facts.ID.Contains(item.ID) {
 				ids = append(ids, item.ID)
@@ -83,7 +83,7 @@ func (g *Gone) indexOf(value string) (index int, ok bool) {
 }
 
 // PointedAtBy returns the deleted resources that r points at. It returns none if r has any other target.
-func (g *Gone) PointedAtBy(r *inventory.Resource) (indexes []int) {
+func (g *Gone) PointedAtBy(r *store.Document) (indexes []int) {
 	var targets []string
 	if extension := catalog.Of(r.ID).Extension; extension != nil && extension.Outlives {
 		targets = append(targets, r.ID.Parent().String())
@@ -103,7 +103,7 @@ func (g *Gone) PointedAtBy(r *inventory.Resource) (indexes []int) {
 
 // FindDangling returns what points only at the deleted resources. Each listing is read once, however
 // many resources it serves. err is that of a listing that failed; the others still count.
-func (g *Gone) FindDangling(ctx context.Context, reader *inventory.Reader) (found []Dangling, err error) {
+func (g *Gone) FindDangling(ctx context.Context, s *store.Store) (found []Dangling, err error) {
 	type search struct {
 		listing catalog.Listing
 		of      Deleted
@@ -121,9 +121,9 @@ func (g *Gone) FindDangling(ctx context.Context, reader *inventory.Reader) (foun
 			}
 		}
 	}
-	answers := make([]inventory.Listing, len(searches))
-	inventory.Parallel(len(searches), func(i int) {
-		answers[i] = reader.List(ctx, searches[i].listing, searches[i].of.ID, bodyOf(searches[i].of.Facts))
+	answers := make([]store.Listing, len(searches))
+	store.Parallel(len(searches), func(i int) {
+		answers[i] = s.List(ctx, searches[i].listing, searches[i].of.ID, bodyOf(searches[i].of.Facts))
 	})
 	clear(seen)
 	for _, answer := range answers {

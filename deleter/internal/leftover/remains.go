@@ -17,8 +17,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/jsonpath"
@@ -56,12 +57,12 @@ func isProtected(entry *catalog.Remains, body map[string]any) bool {
 
 // Find looks for the remains of a deleted resource, and returns nil if ARM shows none. facts are
 // those of the resource before its delete, or nil. With them it takes one read, and otherwise a listing.
-func Find(ctx context.Context, reader *inventory.Reader, id armid.ID, facts *refs.Facts) (*Remains, error) {
+func Find(ctx context.Context, s *store.Store, id armid.ID, facts *refs.Facts) (*Remains, error) {
 	entry := catalog.Of(id).Remains
 	if entry == nil {
 		return nil, nil
 	}
-	candidates, err := readCandidates(ctx, reader, entry, id, facts)
+	candidates, err := readCandidates(ctx, s, entry, id, facts)
 	for _, candidate := range candidates {
 		body := map[string]any{}
 		maps.Copy(body, candidate.Body)
@@ -73,29 +74,29 @@ func Find(ctx context.Context, reader *inventory.Reader, id armid.ID, facts *ref
 	return nil, err
 }
 
-func readCandidates(ctx context.Context, reader *inventory.Reader, entry *catalog.Remains, id armid.ID, facts *refs.Facts) ([]*inventory.Resource, error) {
+func readCandidates(ctx context.Context, s *store.Store, entry *catalog.Remains, id armid.ID, facts *refs.Facts) ([]*store.Document, error) {
 	if facts != nil && entry.Read != "" {
 		for _, path := range refs.FillPath(entry.Read, id, facts.Body) {
 			if at, err := armid.Parse(path); err == nil {
-				return readOne(ctx, reader, at)
+				return readOne(ctx, s, at)
 			}
 		}
 	}
 	if entry.List == "" {
 		return nil, nil
 	}
-	listing := reader.List(ctx, catalog.Listing{Path: entry.List}, id, nil)
+	listing := s.List(ctx, catalog.Listing{Path: entry.List}, id, nil)
 	return listing.Items, listing.Err
 }
 
-func readOne(ctx context.Context, reader *inventory.Reader, id armid.ID) ([]*inventory.Resource, error) {
-	switch reading := reader.Recent(0).Get(ctx, id); reading.Presence {
-	case inventory.Unknown:
+func readOne(ctx context.Context, s *store.Store, id armid.ID) ([]*store.Document, error) {
+	switch reading := s.Fresh().Get(ctx, id); reading.Presence {
+	case snapshot.Unknown:
 		return nil, reading.Err
-	case inventory.Absent:
+	case snapshot.Absent:
 		return nil, nil
 	default:
-		return []*inventory.Resource{reading.Resource}, nil
+		return []*store.Document{reading.Document}, nil
 	}
 }
 
@@ -132,7 +133,7 @@ func (r *Remains) Facts() *refs.Facts {
 }
 
 // Leftover returns the remains as a report has them. whyNotPurged may be "".
-func (r *Remains) Leftover(name, whyNotPurged string) report.Leftover {
+func (r *Remains) Leftover(name, whyNotPurged string) api.Leftover {
 	why := "is soft-deleted, and its name is taken " + r.heldFor
 	switch {
 	case whyNotPurged != "":
@@ -140,5 +141,5 @@ func (r *Remains) Leftover(name, whyNotPurged string) report.Leftover {
 	case r.Protected:
 		why += "; purge protection forbids a purge"
 	}
-	return report.Leftover{ID: name, Kind: report.SoftDeleted, Why: why}
+	return api.Leftover{ID: name, Kind: api.LeftoverSoftDeleted, Why: why}
 }

@@ -16,6 +16,7 @@ const (
 	whyUses          = "uses it, at "
 	whyListedUser    = "is listed as its user, at "
 	whyNames         = "refers to it, at "
+	whyPlanned       = "goes first in the plan"
 	whyOwns          = "owns it"
 	whyTakesAlong    = "takes it along"
 	whyUsesItsMember = "uses something that goes with it"
@@ -97,6 +98,18 @@ func references(b *builder) {
 	for _, n := range b.Nodes {
 		if n.Owner != nil && n.Representative() == n {
 			b.add(n.Owner, n, schedule.Firm, whyOwns)
+		}
+	}
+}
+
+// plannedOrder keeps the order of a stored plan, so that it holds for a resource that can no longer be read.
+func plannedOrder(b *builder) {
+	for _, n := range b.Nodes {
+		for _, name := range n.After {
+			first, second := b.Resolve(name).Representative(), n.Representative()
+			if first != nil && !first.ID.Contains(second.ID) && !second.ID.Contains(first.ID) {
+				b.add(first, second, schedule.Firm, whyPlanned)
+			}
 		}
 	}
 }

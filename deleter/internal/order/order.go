@@ -18,12 +18,13 @@ import (
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/schedule"
 )
 
 // Node is a resource with its place in the order. It does not change once [Build] has returned.
 type Node struct {
-	*target.Resource
+	*target.Target
 	Job int // its index, in the set and in the schedule
 
 	Parent          *Node   // the nearest resource of the graph that it is in
@@ -101,7 +102,7 @@ type builder struct {
 type pass func(*builder)
 
 var passes = []pass{
-	leaveChildrenToParents, findOwners, containment, declaredUses, references, ownerCascades,
+	leaveChildrenToParents, findOwners, containment, declaredUses, references, plannedOrder, ownerCascades,
 	breakCycles, foldChildren, markEarlyStart,
 }
 
@@ -127,7 +128,7 @@ func newBuilder(set *target.Set, uses []relation.Use, stays func(job int) bool) 
 	b := &builder{Order: &Order{Set: set, Nodes: make([]*Node, len(resources))}, uses: uses, stays: stays}
 	nodes := make([]Node, len(resources))
 	for i := range nodes {
-		nodes[i] = Node{Resource: &resources[i], Job: i}
+		nodes[i] = Node{Target: &resources[i], Job: i}
 		b.Nodes[i] = &nodes[i]
 	}
 	for _, n := range b.Nodes {
@@ -140,14 +141,18 @@ func (b *builder) add(from, to *Node, strength schedule.Strength, why string) {
 	b.Edges = append(b.Edges, schedule.Edge{From: from.Job, To: to.Job, Strength: strength, Why: why})
 }
 
-// UsesIn returns the dependencies that the bodies of a set's resources show.
-func UsesIn(set *target.Set) (uses []relation.Use) {
+// UsesIn returns the dependencies that the bodies of a set's resources show. children are the bodies of
+// those of their children that hold references, and are not in the set.
+func UsesIn(set *target.Set, children ...*refs.Facts) (uses []relation.Use) {
 	var names relation.Names
 	for _, r := range set.All() {
 		names.Add(r.ID, r.Facts)
 	}
 	for _, r := range set.All() {
 		uses = append(uses, relation.Resolve(r.Facts, &names)...)
+	}
+	for _, child := range children {
+		uses = append(uses, relation.Resolve(child, &names)...)
 	}
 	return uses
 }

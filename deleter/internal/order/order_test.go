@@ -63,13 +63,13 @@ type testCase struct {
 
 func setOf(t *testing.T, graph []resource) *target.Set {
 	t.Helper()
-	resources := make([]target.Resource, len(graph))
+	resources := make([]target.Target, len(graph))
 	for i, r := range graph {
 		id, err := armid.Parse(r.id)
 		require.NoError(t, err)
 		var body map[string]any
 		require.NoError(t, json.Unmarshal([]byte(`{"properties": {`+r.properties+`}}`), &body))
-		resources[i] = target.Resource{Name: r.id, ID: id, Origin: target.Given, Uses: r.uses, Facts: refs.Read(id, body)}
+		resources[i] = target.Target{Name: r.id, ID: id, Origin: target.Given, Uses: r.uses, Facts: refs.Read(id, body)}
 		if r.found {
 			resources[i].Origin = target.FoundChild
 		}

@@ -5,14 +5,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/disarm/disarm/deleter/internal/action"
-	"github.com/disarm/disarm/deleter/internal/analysis"
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/blocker"
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/leftover"
 	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/relation"
-	"github.com/disarm/disarm/deleter/internal/report"
+	"github.com/disarm/disarm/deleter/internal/situation"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
@@ -20,179 +20,162 @@ import (
 	"github.com/disarm/disarm/internal/refs"
 )
 
-func (p *planner) step(ctx context.Context, n *order.Node) Step {
-	read, verdict := p.analysis.Index.Node(n.Key()), p.analysis.Guard.Verdict(n)
-	replaced := p.isReplaced(n)
-	step := Step{ID: n.Name, Absent: read.Presence == inventory.Absent || replaced, KeptFor: verdict.KeptFor, Resource: new(*n.Resource)}
-	step.Resource.OnlyEnforcedOrder = n.Facts == nil && n.Origin == target.Given
-	if read.Facts != nil && !replaced {
-		step.Resource.Instance, step.Resource.Facts = read.Facts.Instance, read.Facts
+// draft is a step while it is being made.
+type draft struct {
+	api.Step
+	waitsFor []*order.Node // the graph's resources that are in its way
+	deleted  leftover.Deleted
+	mayLeave []*refs.Facts // see [relation.MayLeaveSomething]
+}
+
+func (d *draft) noteUnread(what string, err error) { d.Unread = withUnread(d.Unread, what, err) }
+
+// draft makes the step of one resource, except for After, Expect and what it leaves behind. It sets Expect
+// only where the gate has settled it.
+func (p *planner) draft(ctx context.Context, n *order.Node) draft {
+	read, env := p.index.Node(n.Key()), p.Env(view{planner: p, self: n})
+	d := draft{Step: stepFor(n.Target, p.identityOf(n, read)), deleted: leftover.Deleted{ID: n.ID, Facts: read.Facts}}
+	d.Absent = n.Missing || p.Store.IsReplaced(n.ID)
+
+	check := p.Gate.NewCheck(gate.Write{Target: *n.Target}, env)
+	verdict := check.Admit(ctx)
+	if d.KeptFor = verdict.KeptFor; verdict.Outcome == outcome.Kept {
+		return d
 	}
-	if read.Presence == inventory.Absent {
-		step.Resource.Instance = refs.Instance{} // so Apply can tell it from one that has been replaced
+	if leftTo := cmp.Or(n.DeletedWith, n.Owner); leftTo != nil {
+		d.LeftTo = leftTo.Name
 	}
-	if read.Listed != nil {
-		step.Resource.Listed = read.Listed.Instance
+	if !verdict.Passes() {
+		d.Expect = outcome.Blocked
 	}
-	step.deleted = leftover.Deleted{ID: n.ID, Facts: read.Facts}
-	if verdict.Outcome == report.Kept {
-		return step
+	if verdict.Outcome == "" && !d.Absent {
+		verdict = check.Predict(ctx)
 	}
-	if n.DeletedWith != nil {
-		step.LeftTo = n.DeletedWith.Name
-	} else if n.Owner != nil {
-		step.LeftTo = n.Owner.Name
+	p.addVerdict(&d, verdict)
+	d.noteUnread("the resource", read.ReadErr)
+	if !p.Store.CanRead(n.ID) || d.Absent {
+		return d
 	}
-	if verdict.SwitchOff != nil {
-		step.addBlockers(blocker.SwitchOff(n, verdict))
-	} else {
-		for _, id := range verdict.BlockedBy {
-			step.addBlockers(blocker.List{{Name: id, Situation: blocker.Immovable, Why: verdict.Why}})
-		}
-	}
-	step.noteUnread("the resource", read.ReadErr)
-	if !p.analysis.Reader.CanRead(n.ID) || step.Absent {
-		return step
-	}
-	if group := n.ID.Group(); !n.ID.IsGroup() && p.analysis.Reader.CanRead(group) && !verdict.Forbids() {
-		step.noteUnread("its group, which Apply must read", p.analysis.Reader.Get(ctx, group).Err)
-	}
-	p.checkManagedGroup(ctx, &step, n)
+
 	if n.Representative() == n {
-		p.addWith(&step, read)
-		p.findBlockers(ctx, &step, n, read)
+		p.addWith(&d, read)
+		p.findBlockers(ctx, &d, env, read, verdict.Blockers)
 	} else if catalog.RemovalOf(n.ID) == catalog.DeleteFirst {
-		finder := p.newFinder(n) // its parent's job will send it a delete of its own
-		finder.PredictSteps(ctx)
-		step.addBlockers(finder.Found())
-		step.holdsParent = step.blocked
+		p.addBlockers(&d, blocker.StepsOf(ctx, env, n.ID)) // its parent's job will send it a delete of its own
 	}
-	p.addOtherInstances(ctx, &step)
-	return step
+	p.addOtherInstances(ctx, &d)
+	return d
 }
 
-// addOtherInstances records which resources they are that may go with the step's, or for its sake.
-func (p *planner) addOtherInstances(ctx context.Context, step *Step) {
-	names := slices.Clone(step.With)
-	for _, b := range step.Blockers {
-		names = append(names, b.With...)
-		for _, a := range b.Actions {
-			if action.Lookup(a.Kind).Effect == action.Removes {
-				names = append(names, a.ID)
-			}
-		}
+// identityOf returns which resource a step is about.
+func (p *planner) identityOf(n *order.Node, read *relation.Node) target.Identity {
+	identity := target.IdentityOf(nil, read.Listed).Or(p.Store.Identity(n.ID))
+	if n.Missing {
+		identity.Body = refs.Instance{} // so that Apply can tell it from one that has been replaced
 	}
-	step.OtherInstances = make(map[string]analysis.Instance)
-	for _, name := range names {
-		if instance := p.instanceOf(ctx, name); instance != (analysis.Instance{}) {
-			step.OtherInstances[name] = instance
-		}
-	}
+	return identity
 }
 
-func (p *planner) instanceOf(ctx context.Context, name string) (instance analysis.Instance) {
-	var facts *refs.Facts
-	if n := p.analysis.Index.Node(armid.Key(name)); n != nil && n.Removed {
-		if facts = n.Facts; n.Listed != nil {
-			instance.Listed = n.Listed.Instance
-		}
-	} else if id, err := armid.Parse(name); err == nil && !id.IsChild() {
-		facts = p.analysis.Reader.Get(ctx, id).Facts() // the search for blockers has read it
+func (p *planner) addVerdict(d *draft, verdict gate.Verdict) {
+	for _, name := range verdict.BlockedBy {
+		d.Blockers = append(d.Blockers, api.Blocker{ID: name, Why: verdict.Why})
 	}
-	if facts != nil {
-		instance.Own = facts.Instance
-	}
-	return instance
-}
-
-func (s *Step) noteUnread(what string, err error) {
-	if err != nil {
-		s.Unread = append(s.Unread, what+": "+errtext.Brief(err).Error())
+	p.addBlockers(d, verdict.Blockers)
+	if verdict.Outcome == "" && verdict.Blockers == nil && verdict.Err != nil {
+		d.Unread = append(d.Unread, errtext.Brief(verdict.Err).Error())
 	}
 }
 
 // addWith lists what a resource's delete removes too, except for children that have a delete of their own.
-func (p *planner) addWith(step *Step, read *relation.Node) {
+func (p *planner) addWith(d *draft, read *relation.Node) {
 	removed := read.TakesAlong(func(other *relation.Node) bool {
-		goesAlone := read.ID.Contains(other.ID) && p.analysis.Order.HasOwnDelete(other.ID)
-		return !goesAlone && !p.analysis.Evaluation.Stays(other)
+		goesAlone := read.ID.Contains(other.ID) && p.Order.HasOwnDelete(other.ID)
+		return !goesAlone && !p.evaluation.Stays(other)
 	})
-	step.mayLeave = slices.DeleteFunc(relation.MayLeaveSomething(removed), func(other *refs.Facts) bool { return p.analysis.Order.HasOwnDelete(other.ID) })
+	d.mayLeave = slices.DeleteFunc(relation.MayLeaveSomething(removed), func(other *refs.Facts) bool { return p.Order.HasOwnDelete(other.ID) })
 	if !read.ID.IsGroup() {
-		step.noteUnread("its children", read.ListErr)
+		d.noteUnread("its children", read.ListErr)
 	}
 	for _, other := range removed {
-		step.With = append(step.With, other.Name)
-		step.noteUnread(other.Name, cmp.Or(other.ReadErr, other.ListErr))
+		d.With = append(d.With, other.Name)
+		d.noteUnread(other.Name, cmp.Or(other.ReadErr, other.ListErr))
 	}
 }
 
-func (p *planner) checkManagedGroup(ctx context.Context, step *Step, n *order.Node) {
-	if group, beneficiary := blocker.GroupToCheck(p.analysis.Order, n); !group.IsZero() {
-		finder := p.newFinder(n)
-		step.noteUnread("its group", finder.ManagedGroup(ctx, group, beneficiary))
-		step.addBlockers(finder.Found())
-		step.inManagedGroup = slices.ContainsFunc(finder.Found(), func(b blocker.Blocker) bool { return b.Situation != blocker.Pending })
+// findBlockers adds what ARM would refuse the delete for. atGate are the blockers that the gate has found.
+func (p *planner) findBlockers(ctx context.Context, d *draft, env blocker.Env, read *relation.Node, atGate blocker.List) {
+	owned := slices.DeleteFunc(read.Owned(), func(id armid.ID) bool { return p.evaluation.Stays(p.index.Node(id.Key())) })
+	found := blocker.Find(ctx, env, blocker.Question{Targets: []armid.ID{read.ID}, Owned: owned})
+	if read.ID.IsGroup() {
+		inside := blocker.OfContents(ctx, env, read.ID, atGate)
+		found.Blockers, found.Gaps = append(inside.Blockers, found.Blockers...), append(found.Gaps, inside.Gaps...)
 	}
-}
-
-func (p *planner) findBlockers(ctx context.Context, step *Step, n *order.Node, read *relation.Node) {
-	finder := p.newFinder(n)
-	if n.ID.IsGroup() {
-		_, err := finder.UnexpectedResources(ctx, new(blocker.GroupListings))
-		step.noteUnread("its contents", err)
-		finder.UsersOfUnexpected(ctx)
-	} else {
-		finder.Predict(ctx)
-		finder.LikelyUsers(ctx, p.childrenThatGoFirst(read))
-	}
-	for _, id := range append([]armid.ID{n.ID}, read.Owned()...) {
-		stays := id.Key() != n.Key() && p.analysis.Evaluation.Stays(p.analysis.Index.Node(id.Key()))
-		if locks := p.locks[blocker.LockScope(id).Key()]; locks != nil && !stays {
-			finder.LocksOn(ctx, locks, id)
-		}
-	}
-	if locks := p.locks[blocker.LockScope(n.ID).Key()]; locks != nil {
-		step.noteUnread("its locks", locks.Err)
-	}
-	for _, gap := range finder.Gaps() {
+	p.addBlockers(d, found.Blockers)
+	d.noteUnread("its locks", found.LocksErr)
+	for _, gap := range found.Gaps {
 		if read.ReadErr == nil {
-			step.Unread = append(step.Unread, gap.Name+" "+gap.Why)
+			d.Unread = append(d.Unread, gap.Name+" "+gap.Why)
 		}
 	}
-	step.addBlockers(finder.Found())
 	var err error
-	step.deleted.Extensions, err = leftover.ListExtensions(ctx, p.analysis.Reader.Optional(), read.Facts)
-	step.noteUnread("what would outlive it", err)
+	d.deleted.Extensions, err = leftover.ListExtensions(ctx, p.Store.Optional(), read.Facts)
+	d.noteUnread("what would outlive it", err)
 }
 
-func (s *Step) addBlockers(found blocker.List) {
+func (p *planner) addBlockers(d *draft, found blocker.List) {
 	for _, b := range found {
-		for _, r := range b.Remedies {
-			if r.Step != nil {
-				s.BeforeSteps = append(s.BeforeSteps, r.Step.Name)
-			} else if b.Situation == blocker.Child {
-				s.With = target.Distinct(slices.Concat(s.With, []string{b.Name}, b.With))
-			}
+		if step := b.BeforeStep(); step != nil && !b.Indirect {
+			d.BeforeSteps = append(d.BeforeSteps, step.Name)
+		} else if b.Situation == situation.Child && len(b.Remedies) > 0 {
+			d.With = append(append(d.With, b.Name), b.Along.Names...)
 		}
 		switch {
-		case b.Situation == blocker.Pending:
-			s.waitsFor = append(s.waitsFor, b.Node)
-		case b.Situation == blocker.Outside, b.Situation == blocker.Immovable, b.Unreadable:
-			shown := Blocker{ID: b.Name, Why: b.Why, Actions: blocker.List{b}.Actions(), With: b.With}
-			s.Blockers, s.blocked = append(s.Blockers, shown), true
+		case b.Situation == situation.Pending:
+			d.waitsFor = append(d.waitsFor, b.Node)
+		case b.Situation == situation.Outside, b.Situation == situation.Immovable, b.Unreadable:
+			d.Blockers = append(d.Blockers, p.shown(b))
 		}
 	}
-	isLock := func(a report.Action) bool { return a.Kind == report.Unlock }
-	s.locked = s.locked || slices.ContainsFunc(found.Actions(), isLock)
-	s.byUsers = len(found.In(blocker.Outside)) > 0 && len(found.In(blocker.Immovable)) == 0 && !s.locked
+	d.With = target.Distinct(d.With)
 }
 
-func (p *planner) childrenThatGoFirst(parent *relation.Node) (children []armid.ID) {
-	for _, child := range parent.Children {
-		if catalog.RemovalOf(child.ID) == catalog.DeleteFirst && !p.analysis.Order.HasOwnDelete(child.ID) {
-			children = append(children, child.ID)
+// shown returns a blocker as a plan has it. If an earlier plan is being checked, a blocker has only the
+// actions that applying that plan could ask for.
+func (p *planner) shown(b blocker.Blocker) api.Blocker {
+	shown, actions := api.Blocker{ID: b.Name, Why: b.Why}, blocker.List{b}.Actions()
+	if !slices.ContainsFunc(actions, func(a api.Action) bool { return !p.Gate.Bound.MayAsk(a) }) {
+		shown.Actions, shown.With = actions, b.Along.Names
+	}
+	return shown
+}
+
+// addOtherInstances records which resources they are that may go with the step's, or for its sake.
+func (p *planner) addOtherInstances(ctx context.Context, d *draft) {
+	names := slices.Clone(d.With)
+	for _, b := range d.Blockers {
+		names = append(names, b.With...)
+		for _, a := range b.Actions {
+			if !api.OnlyEdits(a.Kind) {
+				names = append(names, a.ID)
+			}
 		}
 	}
-	return children
+	for _, name := range names {
+		if text := p.readIdentity(ctx, name).String(); text != "" {
+			if d.OtherInstances == nil {
+				d.OtherInstances = make(map[string]string)
+			}
+			d.OtherInstances[name] = text
+		}
+	}
+}
+
+func (p *planner) readIdentity(ctx context.Context, name string) target.Identity {
+	if n := p.index.Node(armid.Key(name)); n != nil && n.Removed {
+		return target.IdentityOf(n.Facts, n.Listed)
+	}
+	if id, err := armid.Parse(name); err == nil && !id.IsChild() {
+		return target.IdentityOf(p.Store.Get(ctx, id).Facts, nil) // the search for blockers has read it
+	}
+	return target.Identity{}
 }

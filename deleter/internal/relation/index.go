@@ -3,7 +3,7 @@ package relation
 import (
 	"cmp"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
@@ -12,14 +12,14 @@ import (
 
 // Node is a resource that a snapshot holds or mentions.
 type Node struct {
-	inventory.Entry
+	snapshot.Entry
 	// OnlyMentioned says that its id stood in a reference, and nothing else is known of it.
 	OnlyMentioned bool
 
 	Parent   *Node // what it is directly in; nil below a subscription
 	Children []*Node
-	Uses     []Edge // to what it depends on
-	Users    []Edge // to what depends on it
+	Uses     []Link // to what it depends on
+	Users    []Link // to what depends on it
 
 	Removed      bool // deleting the targets would remove it
 	HoldsRemoved bool // something in it would be removed
@@ -29,8 +29,8 @@ type Node struct {
 // Key is the same for every spelling of the resource's id.
 func (n *Node) Key() string { return cmp.Or(n.ID.Key(), n.Name) }
 
-// Edge is a [Use], and the node at its other end.
-type Edge struct {
+// Link is a [Use], and the node at its other end.
+type Link struct {
 	Use
 	Node *Node
 }
@@ -43,7 +43,7 @@ type Index struct {
 
 // NewIndex builds the index of a snapshot, in time linear in its size. graph resolves the names in
 // the targets' Uses. more knows the tokens of resources outside the snapshot, and may be nil.
-func NewIndex(s *inventory.Snapshot, graph *target.Set, more *Names) *Index {
+func NewIndex(s *snapshot.Snapshot, graph *target.Set, more *Names) *Index {
 	ix := &Index{byKey: make(map[string]*Node, len(s.Entries()))}
 	names := Names{Base: more}
 	for _, e := range s.Entries() {
@@ -77,7 +77,7 @@ func (ix *Index) getOrAdd(name string, id armid.ID) *Node {
 	if n := ix.byKey[key]; n != nil {
 		return n
 	}
-	n := &Node{Entry: inventory.Entry{Name: name, ID: id}, OnlyMentioned: true}
+	n := &Node{Entry: snapshot.Entry{Name: name, ID: id}, OnlyMentioned: true}
 	if parent := id.Parent(); !parent.IsZero() && !parent.IsSubscription() {
 		n.Parent = ix.nodeOf(parent)
 		n.Parent.Children = append(n.Parent.Children, n)
@@ -89,8 +89,8 @@ func (ix *Index) getOrAdd(name string, id armid.ID) *Node {
 func (ix *Index) nodeOf(id armid.ID) *Node { return ix.getOrAdd(id.String(), id) }
 
 func connect(user, used *Node, use Use) {
-	user.Uses = append(user.Uses, Edge{Use: use, Node: used})
-	used.Users = append(used.Users, Edge{Use: use, Node: user})
+	user.Uses = append(user.Uses, Link{Use: use, Node: used})
+	used.Users = append(used.Users, Link{Use: use, Node: user})
 }
 
 func (ix *Index) addFoundUses(n *Node, names *Names) {
@@ -137,11 +137,11 @@ func (ix *Index) addUnreadableOwnedGroups(n *Node) {
 func (ix *Index) addDiscoveredUses(n *Node, names *Names) {
 	var earlier *refs.Facts
 	switch {
-	case n.Presence == inventory.Absent && n.ListedBody != nil:
+	case n.Presence == snapshot.Absent && n.ListedBody != nil:
 		earlier = n.ListedBody
 	case n.Indexed && n.ReadErr != nil:
 		earlier = n.Listed
-	case n.Target != nil && (n.ReadErr != nil || n.Presence == inventory.Absent):
+	case n.Target != nil && (n.ReadErr != nil || n.Presence == snapshot.Absent):
 		earlier = n.Target.Facts
 	}
 	for _, use := range Resolve(earlier, names) {

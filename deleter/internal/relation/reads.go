@@ -1,26 +1,26 @@
 package relation
 
 import (
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/internal/catalog"
 )
 
 // Reads collects the reads that are still needed. The zero Reads is ready to use.
-type Reads struct{ Requests []inventory.Request }
+type Reads struct{ Requests []snapshot.Request }
 
 // Need asks for n to be read to a depth, unless that has been done.
-func (r *Reads) Need(n *Node, depth inventory.Depth) {
+func (r *Reads) Need(n *Node, depth snapshot.Depth) {
 	if n.Depth < depth && !n.ID.IsZero() {
-		r.Requests = append(r.Requests, inventory.Request{ID: n.ID, Depth: depth})
+		r.Requests = append(r.Requests, snapshot.Request{ID: n.ID, Depth: depth})
 	}
 }
 
 // NeedAbsenceConfirmed asks whether a resource that reads as absent really is. For a child, the absence
 // of its parent is proof enough.
 func (r *Reads) NeedAbsenceConfirmed(n *Node) {
-	parentIsGone := n.ID.IsChild() && n.Parent.Presence == inventory.Absent
-	if n.Presence == inventory.Absent && (n.Listed != nil || !parentIsGone) && !n.AbsenceConfirmed {
-		r.Requests = append(r.Requests, inventory.Request{ID: n.ID, Depth: inventory.Body, ConfirmAbsence: true})
+	parentIsGone := n.ID.IsChild() && n.Parent.Presence == snapshot.Absent
+	if n.Presence == snapshot.Absent && (n.Listed != nil || !parentIsGone) && !n.AbsenceConfirmed {
+		r.Requests = append(r.Requests, snapshot.Request{ID: n.ID, Depth: snapshot.Body, ConfirmAbsence: true})
 	}
 }
 
@@ -37,37 +37,37 @@ func (r *Reads) doubtParentsAndOwned(n *Node) {
 }
 
 // NeedWithParents is [Reads.Need], and also asks for the body of each resource that n is in.
-func (r *Reads) NeedWithParents(n *Node, depth inventory.Depth) {
+func (r *Reads) NeedWithParents(n *Node, depth snapshot.Depth) {
 	r.Need(n, depth)
 	for above := n.Parent; above != nil; above = above.Parent {
-		r.Need(above, inventory.Body)
+		r.Need(above, snapshot.Body)
 	}
 }
 
 // Unread returns the reads that are still needed to know all that deleting the targets would remove.
 // withListings adds the listing of each group concerned, which shows tracked children.
-func (ix *Index) Unread(withListings bool) []inventory.Request {
+func (ix *Index) Unread(withListings bool) []snapshot.Request {
 	var reads Reads
 	for _, n := range ix.nodes {
 		switch {
 		case n.PartlyListed && len(n.Owners()) == 0:
 			if n.Removed {
-				reads.Need(n, inventory.Body)
+				reads.Need(n, snapshot.Body)
 			}
 		case n.Removed && n.mayExist():
-			reads.Need(n, inventory.WithChildren)
+			reads.Need(n, snapshot.WithChildren)
 		case n.HoldsRemoved && n.ID.IsGroup() && withListings:
-			reads.Need(n, inventory.WithChildren)
+			reads.Need(n, snapshot.WithChildren)
 		case n.Indexed:
-			reads.Need(n, inventory.Body)
+			reads.Need(n, snapshot.Body)
 		}
-		if withListings && n.Presence == inventory.Present {
+		if withListings && n.Presence == snapshot.Present {
 			reads.doubtParentsAndOwned(n)
 		}
 		if n.Removed && catalog.MayOwnGroupsItUses(n.ID) {
 			for _, use := range n.Uses {
 				if group := ix.Node(use.Used.Group().Key()); group != nil && group != n.Parent {
-					reads.Need(group, inventory.Body)
+					reads.Need(group, snapshot.Body)
 				}
 			}
 		}

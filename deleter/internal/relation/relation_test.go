@@ -12,10 +12,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/disarm/disarm/deleter/internal/inventory"
 	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/refs"
 )
 
 const (
@@ -61,13 +62,14 @@ func parse(t *testing.T, id string) armid.ID {
 // index returns the index of the bodies, and its node for the one resource that is to be deleted.
 func (b bodies) index(t *testing.T, toDelete string, uses ...string) (*relation.Index, *relation.Node) {
 	t.Helper()
-	graph := target.NewSet([]target.Resource{{Name: toDelete, ID: parse(t, toDelete), Origin: target.Given, Uses: uses}})
-	s := inventory.NewSnapshot(graph.All())
+	graph := target.NewSet([]target.Target{{Name: toDelete, ID: parse(t, toDelete), Origin: target.Given, Uses: uses}})
+	s := snapshot.New(graph.All())
 	for _, id := range slices.Sorted(maps.Keys(b)) {
-		reading := inventory.Reading{Err: errors.New(forbidden)}
+		reading := snapshot.Reading{Err: errors.New(forbidden)}
 		if b[id] != forbidden {
-			reading = inventory.Reading{Presence: inventory.Present, Resource: &inventory.Resource{ID: parse(t, id)}}
-			require.NoError(t, json.Unmarshal([]byte(b[id]), &reading.Resource.Body))
+			var body map[string]any
+			require.NoError(t, json.Unmarshal([]byte(b[id]), &body))
+			reading = snapshot.Reading{Presence: snapshot.Present, Facts: refs.Read(parse(t, id), body)}
 		}
 		s.SetReading(parse(t, id), reading)
 	}
@@ -223,5 +225,5 @@ func TestOnlyADeleteOptionCanBeSwitchedOff(t *testing.T) {
 
 func TestWhatIsOwnedMustBeReadToo(t *testing.T) {
 	ix, _ := bodies{cluster: properties(`"nodeResourceGroup": "nodes"`)}.index(t, cluster)
-	assert.Contains(t, ix.Unread(false), inventory.Request{ID: parse(t, nodeGroup), Depth: inventory.WithChildren})
+	assert.Contains(t, ix.Unread(false), snapshot.Request{ID: parse(t, nodeGroup), Depth: snapshot.WithChildren})
 }

@@ -1,7 +1,7 @@
 package relation
 
 import (
-	"github.com/disarm/disarm/deleter/internal/inventory"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/refs"
@@ -68,7 +68,7 @@ func (n *Node) RemovedWith(follow func(Cascade) bool) (removed []Cascade) {
 func (n *Node) TakesAlong(goes func(*Node) bool) (nodes []*Node) {
 	removed := n.RemovedWith(func(step Cascade) bool {
 		ownContents := step.From == n && n.ID.IsGroup()
-		return !ownContents && step.To.Presence != inventory.Absent && goes(step.To)
+		return !ownContents && step.To.Presence != snapshot.Absent && goes(step.To)
 	})
 	for _, step := range removed {
 		if step.Owned || step.To.isKnownByName() {
@@ -101,6 +101,28 @@ func (n *Node) Owned() (ids []armid.ID) {
 		}
 	}
 	return ids
+}
+
+// Along is what a delete removes besides its own resource.
+type Along struct {
+	Names    []string      // see [Node.TakesAlong]
+	Owned    []armid.ID    // see [Node.Owned]
+	MayLeave []*refs.Facts // see [MayLeaveSomething]
+}
+
+// Along returns all that deleting n removes too.
+func (n *Node) Along() Along {
+	nodes := n.TakesAlong(func(*Node) bool { return true })
+	along := Along{Owned: n.Owned(), MayLeave: MayLeaveSomething(nodes)}
+	for _, other := range nodes {
+		along.Names = append(along.Names, other.Name)
+	}
+	return along
+}
+
+// Plus returns what two deletes take along together.
+func (a Along) Plus(b Along) Along {
+	return Along{Names: append(a.Names, b.Names...), Owned: append(a.Owned, b.Owned...), MayLeave: append(a.MayLeave, b.MayLeave...)}
 }
 
 // MayLeaveSomething returns the facts of those nodes that leave something behind when another's delete

@@ -12,20 +12,37 @@ package retry
 
 import (
 	"math/rand/v2"
-	"net/http"
 	"time"
 
-	"github.com/disarm/disarm/deleter/internal/blocker"
-	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/timing"
 )
 
+// maxFailures is how often a write is sent that ARM accepts and then fails.
+const maxFailures = 5
+
+// Cause is why an attempt did not succeed, as far as that matters to the next move.
+type Cause uint8
+
+// The causes.
 const (
-	// maxFailures is how often a write is sent that ARM accepts and then fails.
-	maxFailures = 5
-
-	// extraPatience is what a write gets back if the run has changed something since its patience ran out.
-	extraPatience = 2 * time.Minute
+	Final            Cause = iota // another attempt would meet the same, as with a missing right
+	Invalid                       // the same, but the resource may go with its parent
+	InUse                         // something uses the resource
+	DependencyFailed              // a related resource is in a Failed state
+	Locked                        // a management lock forbids the write
+	Busy                          // another operation is running
+	Passing                       // a conflict, throttling or an outage
+	OperationFailed               // ARM accepted the write, and then failed it
+	TokenRefused                  // azcore drops its token then, so one more request is worthwhile
 )
+
+// Refusal is how an attempt ended.
+type Refusal struct {
+	Cause      Cause
+	RetryAfter time.Duration
+	Guessed    bool // the cause comes from loose wording or the status alone
+}
 
 // Delay returns the pause before the next attempt, after the write has been refused for some time. It
 // grows with that time, so that the end of a lag is seen at most a quarter late, and ten minutes of
@@ -81,9 +98,8 @@ type Observation struct {
 	TimeLeft time.Duration // of the resource's Timeout
 
 	// These describe the latest refusal, whatever the event is.
-	Refusal errclass.Info
-	Ran     bool              // ARM accepted the write, and its operation then failed
-	Blocker blocker.Situation // the worst that was found
+	Refusal Refusal
+	Blocker situation.Situation // the worst that was found
 
 	Lasting      bool // the catalog knows that waiting will not help with the refusal
 	BlockersStay bool // neither waiting nor the rest of the run will clear the blockers
@@ -123,8 +139,9 @@ type State struct {
 }
 
 // AfterPatience returns the state of a write whose obstacle has already outlasted another write's
-// patience, such as a subnet's delete after its network's. Lag has had its time, so little is left.
-func AfterPatience(c Config) State { return State{lag: max(0, c.Patience-extraPatience)} }
+// patience, such as a subnet's delete after its network's. Any lag has passed by then, so it gets
+// only the time that a change takes to settle.
+func AfterPatience(c Config) State { return State{lag: max(0, c.Patience-timing.Settle)} }
 
 // OutOfPatience reports whether the write has been refused for all of its patience.
 func (s State) OutOfPatience(c Config) bool { return s.lag >= c.Patience }
@@ -143,10 +160,10 @@ func (s State) Spend(d time.Duration) State {
 // LagRuledOut reports whether half of the patience has passed, so that lag no longer explains a refusal.
 func (s State) LagRuledOut(c Config) bool { return s.lag >= c.Patience/2 }
 
-// WorthExamining reports whether to look for the blockers behind a refusal of the class. Most
+// WorthExamining reports whether to look for the blockers behind a refusal. Most
 // refusals for another operation pass before that would pay.
-func (s State) WorthExamining(class errclass.Class, c Config) bool {
-	return class != errclass.Busy || s.lag >= c.Patience/10
+func (s State) WorthExamining(cause Cause, c Config) bool {
+	return cause != Busy || s.lag >= c.Patience/10
 }
 
 // Next returns the next move, and the state to pass to the next call.
@@ -179,33 +196,33 @@ func (s *State) startOver() Move {
 }
 
 func (s *State) afterRefusal(o Observation, c Config) Move {
-	class := o.Refusal.Class
-	cannotGoAlone := class == errclass.Invalid && o.Blocker == blocker.None || class == errclass.DependencyFailed
+	cause := o.Refusal.Cause
+	cannotGoAlone := cause == Invalid && o.Blocker == situation.None || cause == DependencyFailed
 	if o.CanLeaveToParent && cannotGoAlone {
 		return LeaveToParent
 	}
-	if class == errclass.Failed || class == errclass.Unauthenticated || class == errclass.Transient && o.Ran {
+	if cause == OperationFailed || cause == TokenRefused {
 		s.failures++
 	}
 	switch o.Blocker {
-	case blocker.NotDeleted:
+	case situation.NotDeleted:
 		return Skip
-	case blocker.Pending:
+	case situation.Pending:
 		return AwaitBlockers
-	case blocker.Immovable:
+	case situation.Immovable:
 		if c.FailFast || o.BlockersStay {
 			return Block
 		}
 		s.blocked = true
 		return AwaitRun
-	case blocker.Outside, blocker.Child:
+	case situation.Outside, situation.Child:
 		s.clock = lagAndGrace
 		// One requested child may be the real subject of the refusal, and its siblings may be free to go.
-		if o.Blocker == blocker.Outside && o.RequestedChildren && class == errclass.InUse {
+		if o.Blocker == situation.Outside && o.RequestedChildren && cause == InUse {
 			return DeleteRequestedChildren
 		}
 		return Act
-	case blocker.BeingDeleted:
+	case situation.BeingDeleted:
 		s.clock = uncounted
 		return s.sleep(o, c)
 	}
@@ -214,7 +231,7 @@ func (s *State) afterRefusal(o Observation, c Config) Move {
 	case o.Lasting:
 		return GiveUp
 	case o.Settling && o.Refusal.Guessed:
-	case !s.mayPass(o.Refusal):
+	case !s.mayPass(cause):
 		return Fail
 	}
 	s.clock = lag
@@ -225,17 +242,16 @@ func (s *State) afterRefusal(o Observation, c Config) Move {
 }
 
 // mayPass reports whether another attempt is worthwhile after a refusal that no blocker explains.
-func (s *State) mayPass(refusal errclass.Info) bool {
-	switch refusal.Class {
-	case errclass.InUse, errclass.DependencyFailed, errclass.Locked, errclass.Conflict:
-		return true
-	case errclass.Failed, errclass.Transient:
+func (s *State) mayPass(cause Cause) bool {
+	switch cause {
+	case Final, Invalid:
+		return false
+	case OperationFailed:
 		return s.failures < maxFailures
-	case errclass.Unauthenticated:
-		// azcore drops its token on a 401, so one more request is worthwhile.
-		return refusal.Status == http.StatusUnauthorized && s.failures <= 1
+	case TokenRefused:
+		return s.failures <= 1
 	}
-	return refusal.Class.Retryable()
+	return true
 }
 
 // afterNotAllowed gives a blocker some time to leave by itself. Reads lag too, so a resource that
@@ -244,7 +260,7 @@ func (s *State) afterNotAllowed(o Observation, c Config) Move {
 	if c.FailFast || o.BlockersStay {
 		return Block
 	}
-	if s.grace < min(c.Grace, c.Patience) && o.Refusal.Class != errclass.Locked {
+	if s.grace < min(c.Grace, c.Patience) && o.Refusal.Cause != Locked {
 		return s.sleep(o, c)
 	}
 	s.blocked = true

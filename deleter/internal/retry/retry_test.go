@@ -1,15 +1,13 @@
 package retry
 
 import (
-	"net/http"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/disarm/disarm/deleter/internal/blocker"
-	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/deleter/internal/situation"
 )
 
 const (
@@ -32,8 +30,8 @@ type dialogue struct {
 	turns []turn
 }
 
-func refusal(class errclass.Class, worst blocker.Situation) Observation {
-	return Observation{Refusal: errclass.Info{Class: class}, Blocker: worst, TimeLeft: time.Hour}
+func refusal(cause Cause, worst situation.Situation) Observation {
+	return Observation{Refusal: Refusal{Cause: cause}, Blocker: worst, TimeLeft: time.Hour}
 }
 
 func (o Observation) with(change func(*Observation)) Observation {
@@ -59,19 +57,19 @@ func play(t *testing.T, c Config, dialogues map[string]dialogue) {
 }
 
 var (
-	unexplained = refusal(errclass.InUse, blocker.None)
-	heldInRun   = refusal(errclass.InUse, blocker.Pending)
-	heldOutside = refusal(errclass.InUse, blocker.Outside)
-	releasing   = refusal(errclass.InUse, blocker.Lagging).with(func(o *Observation) { o.Releasing = true })
+	unexplained = refusal(InUse, situation.None)
+	heldInRun   = refusal(InUse, situation.Pending)
+	heldOutside = refusal(InUse, situation.Outside)
+	releasing   = refusal(InUse, situation.Lagging).with(func(o *Observation) { o.Releasing = true })
 )
 
 func TestWithNoBlocker(t *testing.T) {
-	throttled := refusal(errclass.Throttled, blocker.None).with(func(o *Observation) { o.Refusal.RetryAfter = time.Minute })
+	throttled := refusal(Passing, situation.None).with(func(o *Observation) { o.Refusal.RetryAfter = time.Minute })
 	play(t, defaults, map[string]dialogue{
-		"a missing right fails at once": {refusal(errclass.Denied, blocker.None), []turn{{0, Refused, Fail}}},
-		"so does a bad request":         {refusal(errclass.Invalid, blocker.None), []turn{{0, Refused, Fail}}},
+		"a missing right fails at once": {refusal(Final, situation.None), []turn{{0, Refused, Fail}}},
+		"so does a bad request":         {refusal(Invalid, situation.None), []turn{{0, Refused, Fail}}},
 		"a child that cannot go alone lets its parent try": {
-			refusal(errclass.Invalid, blocker.None).with(func(o *Observation) { o.CanLeaveToParent = true }),
+			refusal(Invalid, situation.None).with(func(o *Observation) { o.CanLeaveToParent = true }),
 			[]turn{{0, Refused, LeaveToParent}},
 		},
 		"lag gets Patience, and then the rest of the run": {unexplained, []turn{
@@ -90,7 +88,7 @@ func TestWithNoBlocker(t *testing.T) {
 			throttled.with(func(o *Observation) { o.TimeLeft = time.Second }), []turn{{0, Refused, GiveUp}},
 		},
 		"a 401 gets one more try, with a new token": {
-			refusal(errclass.Unauthenticated, blocker.None).with(func(o *Observation) { o.Refusal.Status = http.StatusUnauthorized }),
+			refusal(TokenRefused, situation.None),
 			[]turn{{0, Refused, Sleep}, {0, Refused, Fail}},
 		},
 	})
@@ -99,20 +97,20 @@ func TestWithNoBlocker(t *testing.T) {
 func TestWithABlocker(t *testing.T) {
 	play(t, defaults, map[string]dialogue{
 		"one that the run deletes is awaited": {heldInRun, []turn{{0, Refused, AwaitBlockers}, {0, Progress, TryNow}}},
-		"one that the run could not delete":   {refusal(errclass.InUse, blocker.NotDeleted), []turn{{0, Refused, Skip}}},
-		"one that no action may clear":        {refusal(errclass.InUse, blocker.Immovable).with(blockersStay), []turn{{0, Refused, Block}}},
-		"one that the run may yet delete for another resource": {refusal(errclass.InUse, blocker.Immovable), []turn{
+		"one that the run could not delete":   {refusal(InUse, situation.NotDeleted), []turn{{0, Refused, Skip}}},
+		"one that no action may clear":        {refusal(InUse, situation.Immovable).with(blockersStay), []turn{{0, Refused, Block}}},
+		"one that the run may yet delete for another resource": {refusal(InUse, situation.Immovable), []turn{
 			{0, Refused, AwaitRun}, {0, Progress, TryNow}, {0, Refused, AwaitRun}, {0, NoProgress, Block},
 		}},
 		"an approved action":                   {heldOutside, []turn{{0, Refused, Act}, {0, Progress, TryNow}}},
-		"a child":                              {refusal(errclass.InUse, blocker.Child), []turn{{0, Refused, Act}, {0, Progress, TryNow}}},
-		"a failed read never leads to actions": {refusal(errclass.InUse, blocker.Unverified), []turn{{0, Refused, Sleep}, {patience, Refused, AwaitRun}}},
+		"a child":                              {refusal(InUse, situation.Child), []turn{{0, Refused, Act}, {0, Progress, TryNow}}},
+		"a failed read never leads to actions": {refusal(InUse, situation.Unverified), []turn{{0, Refused, Sleep}, {patience, Refused, AwaitRun}}},
 		"two that wait for each other come to an end": {heldInRun, []turn{
 			{0, Refused, AwaitBlockers}, {0, NoProgress, Sleep},
 			{patience, Refused, AwaitBlockers}, {0, NoProgress, AwaitRun}, {0, NoProgress, GiveUp},
 		}},
 		"someone else's delete may outlast Patience": {
-			refusal(errclass.InUse, blocker.BeingDeleted), []turn{{0, Refused, Sleep}, {2 * patience, Refused, Sleep}},
+			refusal(InUse, situation.BeingDeleted), []turn{{0, Refused, Sleep}, {2 * patience, Refused, Sleep}},
 		},
 		"so may a service that is known to let go late": {releasing, []turn{{0, Refused, Sleep}, {2 * patience, Refused, Sleep}}},
 		"progress restores Patience": {heldOutside, []turn{
@@ -132,7 +130,7 @@ func TestAfterAllowSaidNo(t *testing.T) {
 		"the rest of the run may clear it": {heldOutside, []turn{
 			{0, Refused, Act}, {grace, NotAllowed, AwaitRun}, {0, Progress, TryNow},
 		}},
-		"a lock gets no Grace": {refusal(errclass.Locked, blocker.Outside), []turn{{0, Refused, Act}, {0, NotAllowed, AwaitRun}, {0, NoProgress, Block}}},
+		"a lock gets no Grace": {refusal(Locked, situation.Outside), []turn{{0, Refused, Act}, {0, NotAllowed, AwaitRun}, {0, NoProgress, Block}}},
 		"a blocker that is known to last ends it at once": {
 			heldOutside.with(blockersStay), []turn{{0, Refused, Act}, {0, NotAllowed, Block}},
 		},
@@ -153,14 +151,12 @@ func TestSettings(t *testing.T) {
 }
 
 func TestAnOperationThatKeepsFailingIsNotSentForEver(t *testing.T) {
-	for _, class := range []errclass.Class{errclass.Failed, errclass.Transient} {
-		turns := make([]turn, maxFailures)
-		for i := range turns {
-			turns[i].want = Sleep
-		}
-		turns[maxFailures-1].want = Fail
-		play(t, defaults, map[string]dialogue{string(class): {refusal(class, blocker.None).with(func(o *Observation) { o.Ran = true }), turns}})
+	turns := make([]turn, maxFailures)
+	for i := range turns {
+		turns[i].want = Sleep
 	}
+	turns[maxFailures-1].want = Fail
+	play(t, defaults, map[string]dialogue{"five times": {refusal(OperationFailed, situation.None), turns}})
 }
 
 func TestThereIsAlwaysAPauseBetweenAttempts(t *testing.T) {

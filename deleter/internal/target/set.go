@@ -8,13 +8,13 @@ import (
 
 // Set is the resources of one plan or run. A resource is known by its index in [Set.All].
 type Set struct {
-	resources []Resource
+	resources []Target
 	byKey     map[string]int
 	byFolded  map[string]int // the names that are not ARM ids, without their case
 }
 
 // NewSet returns the set of the resources, whose keys must differ. It takes the slice over.
-func NewSet(resources []Resource) *Set {
+func NewSet(resources []Target) *Set {
 	s := &Set{resources: resources, byKey: make(map[string]int, len(resources)), byFolded: make(map[string]int)}
 	for i := range resources {
 		s.byKey[resources[i].Key()] = i
@@ -36,15 +36,15 @@ func NewSet(resources []Resource) *Set {
 }
 
 // All returns the resources in the order in which they were added. Callers must not change them.
-func (s *Set) All() []Resource { return s.resources }
+func (s *Set) All() []Target { return s.resources }
 
 // Updated returns a copy of the set in which update has changed each resource. It must not change a
 // name or an id.
-func (s *Set) Updated(update func(*Resource)) *Set {
+func (s *Set) Updated(update func(index int, t *Target)) *Set {
 	copied := *s
 	copied.resources = slices.Clone(s.resources)
 	for i := range copied.resources {
-		update(&copied.resources[i])
+		update(i, &copied.resources[i])
 	}
 	return &copied
 }
@@ -67,7 +67,7 @@ func (s *Set) Enclosing(id armid.ID) (index int, ok bool) {
 	return 0, false
 }
 
-// Resolve returns the resource that a name in [Resource.Uses] stands for.
+// Resolve returns the resource that a name in [Target.Uses] stands for.
 func (s *Set) Resolve(name string) (index int, ok bool) {
 	if index, ok = s.byKey[name]; ok {
 		return index, true

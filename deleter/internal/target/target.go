@@ -1,6 +1,6 @@
 // Package target describes what the caller asked to delete.
 //
-// A [Resource] is one thing to delete, and a [Set] is the copy of a graph that one plan or run works
+// A [Target] is one thing to delete, and a [Set] is the copy of a graph that one plan or run works
 // on. A Set never changes, so all goroutines of a run may read it. It answers questions about ids:
 // in a set that holds a network but not its subnet, [Set.Enclosing] of the subnet is the network.
 package target
@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-	"time"
 
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
@@ -28,9 +27,9 @@ const (
 	Given                    // the caller gave its id
 )
 
-// Resource is one thing to delete. Its slices and maps are replaced and never changed in place, so a
+// Target is one thing to delete. Its slices and maps are replaced and never changed in place, so a
 // copy is safe to keep.
-type Resource struct {
+type Target struct {
 	Name   string   // as the report spells it
 	ID     armid.ID // zero for a name that is not an ARM id
 	Origin Origin
@@ -43,29 +42,24 @@ type Resource struct {
 	Exists     func(context.Context) (bool, error)
 
 	Facts   *refs.Facts // from its latest read; nil if it has not been read
-	ReadAt  time.Time   // of Facts; zero if they are only those of a listing
 	Missing bool        // its latest read found nothing
 
-	// OnlyEnforcedOrder says to order it as a run without a Keep would if it had been added by id: by
-	// the uses that ARM enforces, and by no others. A plan that is applied can ask for that.
-	OnlyEnforcedOrder bool
-
-	// Instance says which resource the caller means: the one that Discover or the plan saw.
-	Instance refs.Instance
-	// Listed is the same as its group's listing told it, which has a creation time for every type.
-	Listed refs.Instance
+	// Identity says which resource the caller means: the one that Discover or the plan saw.
+	Identity Identity
+	// After holds the resources that a stored plan puts before this one.
+	After []string
 }
 
 // ByID returns a resource of which only the id is known.
-func ByID(id armid.ID, origin Origin) Resource {
-	return Resource{Name: id.String(), ID: id, Origin: origin}
+func ByID(id armid.ID, origin Origin) Target {
+	return Target{Name: id.String(), ID: id, Origin: origin}
 }
 
 // Key is the same for every spelling of an ARM id. Any other name is its own key.
-func (r *Resource) Key() string { return cmp.Or(r.ID.Key(), r.Name) }
+func (t *Target) Key() string { return cmp.Or(t.ID.Key(), t.Name) }
 
 // Requested reports whether the caller wants the resource deleted even if its parent stays.
-func (r *Resource) Requested() bool { return r.Origin != FoundChild }
+func (t *Target) Requested() bool { return t.Origin != FoundChild }
 
 // Removal is a way to remove a resource.
 type Removal uint8
@@ -79,13 +73,13 @@ const (
 )
 
 // Removal says how the resource is removed.
-func (r *Resource) Removal() Removal {
+func (t *Target) Removal() Removal {
 	switch {
-	case r.Delete != nil:
+	case t.Delete != nil:
 		return ByCallerFunc
-	case catalog.RemovalOf(r.ID) == catalog.RemoveByParentPUT:
+	case catalog.RemovalOf(t.ID) == catalog.RemoveByParentPUT:
 		return ByParentPUT
-	case catalog.RemovalOf(r.ID).Is(catalog.PartOfParent, catalog.NoDELETE):
+	case catalog.RemovalOf(t.ID).Is(catalog.PartOfParent, catalog.NoDELETE):
 		return NotRemovable
 	}
 	return ByDELETE
@@ -93,23 +87,22 @@ func (r *Resource) Removal() Removal {
 
 // Merge adds what another description of the same resource says. Uses and Tags add up, and other
 // fields that are set replace the old ones.
-func (r *Resource) Merge(more Resource) {
-	if more.Requested() && !r.Requested() {
-		r.Name, r.ID = more.Name, more.ID // the caller's spelling wins over ARM's
+func (t *Target) Merge(more Target) {
+	if more.Requested() && !t.Requested() {
+		t.Name, t.ID = more.Name, more.ID // the caller's spelling wins over ARM's
 	}
-	r.Origin = max(r.Origin, more.Origin)
-	r.Uses = append(r.Uses, more.Uses...) // this writes only past the length of any copy
-	r.Tags = MergeTags(r.Tags, more.Tags)
-	r.APIVersion = cmp.Or(more.APIVersion, r.APIVersion)
+	t.Origin = max(t.Origin, more.Origin)
+	t.Uses = append(t.Uses, more.Uses...) // this writes only past the length of any copy
+	t.Tags = MergeTags(t.Tags, more.Tags)
+	t.APIVersion = cmp.Or(more.APIVersion, t.APIVersion)
 	if more.Delete != nil {
-		r.Delete = more.Delete
+		t.Delete = more.Delete
 	}
 	if more.Exists != nil {
-		r.Exists = more.Exists
+		t.Exists = more.Exists
 	}
 	if more.Facts != nil || more.Missing {
-		r.Facts, r.ReadAt, r.Missing, r.Instance = more.Facts, more.ReadAt, more.Missing, more.Instance
-		r.Listed = more.Listed
+		t.Facts, t.Missing, t.Identity = more.Facts, more.Missing, more.Identity
 	}
 }
 

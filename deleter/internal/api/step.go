@@ -1,0 +1,61 @@
+package api
+
+import "github.com/disarm/disarm/deleter/internal/outcome"
+
+// Step is the part of a plan that concerns one resource.
+type Step struct {
+	ID    string `json:"id"`
+	After []Edge `json:"after,omitempty"`
+
+	// With is what its delete removes too: its children, and what it owns, in the graph or not.
+	With []string `json:"with,omitempty"`
+
+	// LeftTo is the resource of the graph whose delete is expected to remove this one.
+	LeftTo string `json:"leftTo,omitempty"`
+
+	// KeptFor is set if it stays. It is the resource that Keep matched: this one, or one that depends on it.
+	KeptFor string `json:"keptFor,omitempty"`
+
+	Absent   bool      `json:"absent,omitempty"` // it reads as gone already
+	Blockers []Blocker `json:"blockers,omitempty"`
+	Unread   []string  `json:"unread,omitempty"` // what could not be read, and so is not in the plan
+
+	// Expect is what a run with no approvals is expected to report. It is "" in a plan of the first release.
+	Expect outcome.Outcome `json:"expect,omitempty"`
+
+	// BeforeSteps are the changes that a run may make to the resource itself, to prepare its delete.
+	BeforeSteps []string   `json:"beforeSteps,omitempty"`
+	Purges      bool       `json:"purges,omitempty"`    // its remains are purged; if it is Absent, they exist already
+	Leftovers   []Leftover `json:"leftovers,omitempty"` // what its delete would leave behind
+
+	// These record the resource of the graph, for Deleter.Apply.
+	Uses       []string `json:"uses,omitempty"`
+	APIVersion string   `json:"apiVersion,omitempty"`
+	OwnFunc    bool     `json:"ownFunc,omitempty"`  // it has the caller's own Delete or Exists
+	Origin     string   `json:"origin,omitempty"`   // "group" or "child" if Discover found it in one; "" or "added" if the caller gave its id
+	Instance   string   `json:"instance,omitempty"` // tells it from a later resource with the same id; its form may change
+
+	// OtherInstances is the same as Instance for what may go with it or for its sake, by id.
+	OtherInstances map[string]string `json:"otherInstances,omitempty"`
+}
+
+// Edge is a resource that must go before a [Step]'s.
+type Edge struct {
+	ID  string `json:"id"`
+	Why string `json:"why"` // completes a sentence about ID: "uses it, at ipConfigurations.subnet"
+}
+
+// Blocker is something in the way of a [Step].
+type Blocker struct {
+	ID      string   `json:"id"`
+	Why     string   `json:"why"`               // completes a sentence about ID
+	Actions []Action `json:"actions,omitempty"` // what would clear it; none if nothing may
+	With    []string `json:"with,omitempty"`    // what its actions would remove too
+}
+
+// The values of [Step.Origin], besides "".
+const (
+	OriginAdded = "added"
+	OriginGroup = "group"
+	OriginChild = "child"
+)

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/blocker"
+	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/schedule"
+)
+
+// This file holds what workers ask of the scheduler. Only await, awaitRun and acquireSlot block.
+
+func (s *scheduler) statusOf(n *order.Node) status {
+	return locked(s, func() status { return s.jobs[n.Job].status })
+}
+
+// results returns the result of each resource of the graph. That of one which has not ended is zero.
+func (s *scheduler) results() []api.Result {
+	results := make([]api.Result, len(s.order.Nodes))
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, n := range s.order.Nodes {
+		status := s.jobs[i].status
+		if status.result == nil {
+			continue
+		}
+		if results[i] = *status.result; status.mayGoWithAncestor(status.result) && s.wentWithAncestor(n) {
+			results[i] = api.Result{Outcome: outcome.Deleted, Started: results[i].Started, Ended: results[i].Ended}
+		}
+	}
+	return results
+}
+
+// completed counts the deletes and actions that the run has completed.
+func (s *scheduler) completed() int { return locked(s, func() int { return s.changes }) }
+
+// activeJobs counts the jobs that have started, and have neither ended nor wait for other jobs.
+func (s *scheduler) activeJobs() int { return locked(s, func() int { return s.active }) }
+
+// locate returns the job whose delete removes id, as [blocker.View] describes it for the asking job.
+func (s *scheduler) locate(asker *job, id armid.ID) (m blocker.Member, ok bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for ; !id.IsZero() && !id.IsGroup() && !id.Contains(asker.node.ID); id = id.Parent() {
+		other := s.adopted[id.Key()]
+		if n := s.order.Find(id); n != nil && other == nil {
+			other = s.jobs[n.Job]
+		}
+		if other == nil {
+			continue
+		}
+		m = blocker.Member{Node: other.node, Outcome: other.status.outcome(), Started: other.status.started, Running: other.status.running}
+		if other.status.parentGoesFirst && other.node.Parent.Representative() == asker.node {
+			m.Outcome = outcome.Failed // its own delete has failed, and it now waits for the asker's
+		}
+		m.WaitsForAsker = m.Outcome == "" && s.schedule.WaitsFor(other.node.Job, asker.node.Job)
+		return m, true
+	}
+	return m, false
+}
+
+// await blocks until the others have ended. It returns false at once if each of those that have not
+// ended waits for j in turn, for a reason that cannot give way.
+func (s *scheduler) await(j *job, others ...*order.Node) bool {
+	waits, deadlocks := false, false
+	s.update(func() {
+		for _, n := range others {
+			switch {
+			case s.jobs[n.Job].status.result != nil:
+			case s.schedule.Learn(schedule.Edge{From: n.Job, To: j.node.Job, Strength: schedule.Fixed}):
+				waits = true
+			default:
+				deadlocks = true
+			}
+		}
+		if waits {
+			s.suspend(j)
+		}
+	})
+	if waits {
+		<-j.resume // this holds after a cancel too, since the others then end at once
+	}
+	return waits || !deadlocks
+}
+
+// awaitRun blocks until no other job is running, and reports whether [scheduler.completed] is then other than since.
+func (s *scheduler) awaitRun(j *job, since int) (changed bool) {
+	s.update(func() {
+		j.changesSeen, s.stalled = since, append(s.stalled, j)
+		s.pause(j)
+	})
+	<-j.resume
+	return s.completed() != since
+}
+
+// freeSlot lets another job start while j waits for ARM.
+func (s *scheduler) freeSlot(j *job) { s.update(func() { s.giveBackSlot(j) }) }
+
+// acquireSlot blocks until j has a slot again.
+func (s *scheduler) acquireSlot(j *job) {
+	var waits bool
+	s.update(func() {
+		if waits = !j.hasSlot; waits {
+			s.suspend(j)
+		}
+	})
+	if waits {
+		<-j.resume
+	}
+}
+
+// spawn starts a job for the sake of the job of neededBy. A resource is adopted only once.
+func (s *scheduler) spawn(a assignment, t *target.Target, neededBy *order.Node) (spawned *order.Node) {
+	s.update(func() {
+		if earlier := s.adopted[t.Key()]; a.kind == adoptedJob && earlier != nil {
+			spawned = earlier.node
+			return
+		}
+		j := s.add(a, t, s.jobs[neededBy.Job])
+		if spawned = j.node; a.kind == adoptedJob {
+			s.adopted[t.Key()] = j
+		}
+	})
+	return spawned
+}
+
+// letParentGoFirst takes away the edge from j to the job of an ancestor.
+func (s *scheduler) letParentGoFirst(j *job, ancestor *order.Node) {
+	s.update(func() {
+		j.status.parentGoesFirst = true
+		s.schedule.Drop(j.node.Job, ancestor.Job)
+	})
+}
+
+// finish ends a job.
+func (s *scheduler) finish(j *job, result *api.Result) {
+	s.update(func() {
+		j.status.result, j.status.running = result, false
+		s.giveBackSlot(j)
+		if s.active--; outcome.Gone(result.Outcome) {
+			s.changes++
+		}
+		s.schedule.Finish(j.node.Job, outcome.OK(result.Outcome))
+	})
+}

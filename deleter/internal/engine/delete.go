@@ -1,0 +1,152 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"time"
+
+	"github.com/disarm/disarm/deleter/internal/leftover"
+	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/armclient"
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
+	"github.com/disarm/disarm/internal/operation"
+	"github.com/disarm/disarm/internal/refs"
+	"github.com/disarm/disarm/provisioning"
+)
+
+// delete returns nil once the job's resource is gone.
+func (w *worker) delete(ctx context.Context) error {
+	w.resource.facts = w.job.node.Facts
+	w.awaitThoseThatMayTurnUp()
+	err := w.remove(ctx)
+	if err == nil {
+		w.afterDelete(ctx)
+	} else if owned := w.resource.tookAlong.Owned; len(owned) > 0 {
+		// A delete that fails, as a group's can, may have removed some of them all the same.
+		w.ledger.addDeletion(deletion{beneficiary: w.job.beneficiary, along: relation.Along{Owned: owned}, failed: true})
+	}
+	return err
+}
+
+var errNoDelete = errclass.WithClass(errors.New("it has no DELETE, and is removed only together with its parent"), errclass.Invalid)
+
+// remove removes the resource in the way that its type, or the caller, asks for.
+func (w *worker) remove(ctx context.Context) error {
+	n := w.job.node
+	attempt := w.withProtectiveSteps(w.withAround(w.sendDelete))
+	switch n.Removal() {
+	case target.ByParentPUT:
+		if err := w.removeInline(ctx, []*order.Node{n}); err != nil {
+			return err
+		}
+		return w.confirmWithExists(ctx)
+	case target.NotRemovable:
+		if w.Store.GetConfirmed(ctx, n.ID, store.ExpectPresent).Presence == snapshot.Absent {
+			return nil
+		}
+		return errNoDelete
+	case target.ByCallerFunc:
+		attempt = w.callDelete
+	case target.ByDELETE:
+		// Its owner has been deleted, and ARM may deny a DELETE of what that managed.
+		if w.goesWithAnother(n) && w.Store.GetConfirmed(ctx, n.ID, store.ExpectGone).Presence == snapshot.Absent {
+			return nil
+		}
+	}
+	checks := func() []*check { return []*check{w.deleteCheck(n)} }
+	return w.send(ctx, write{targets: []armid.ID{n.ID}, deletes: true, attempt: w.withChildrenFirst(attempt), checks: checks})
+}
+
+// sendDelete is one attempt at the built-in delete.
+func (w *worker) sendDelete(ctx context.Context, p *permit) error {
+	if w.resource.extensions == nil {
+		// They can be listed only while the resource exists, and serve only the report.
+		listed, _ := leftover.ListExtensions(ctx, w.Store.Optional(), w.resource.facts)
+		w.resource.extensions = append([]armid.ID{}, listed...)
+	}
+	d, err := w.deletion()
+	if err != nil {
+		return err
+	}
+	if err := w.Client.Delete(ctx, d, p.observer(func() { p.noteAccepted(w.job.node) })); err != nil {
+		w.resource.succeeded = operation.OnlyConfirmationFailed(err)
+		return err
+	}
+	return w.confirmWithExists(ctx)
+}
+
+// deletion returns the request that deletes the job's resource, with the parameters that the catalog gives.
+func (w *worker) deletion() (armclient.Deletion, error) {
+	n, body := w.job.node, cmp.Or(w.resource.facts, new(refs.Facts)).Body
+	d := armclient.Deletion{ID: n.ID, APIVersion: n.APIVersion, IsNamesake: w.isNamesake, Query: url.Values{}, Header: map[string]string{}}
+	occasions := map[catalog.Occasion]bool{
+		catalog.Always: true, catalog.WithDiscard: w.remedies.discards != nil, catalog.WithForce: w.Force, catalog.WithPurge: w.purges(),
+	}
+	for _, p := range catalog.DeleteParameters(n.ID) {
+		value := p.Value
+		if p.ValueAt != "" {
+			value = jsonpath.Text(body, p.ValueAt)
+		}
+		applies := p.When.At == "" || body != nil && p.When.Holds(body)
+		switch {
+		case !occasions[p.Occasion], !applies, value == "":
+		case p.Header:
+			d.Header[p.Name] = value
+		default:
+			d.Query.Set(p.Name, value)
+		}
+	}
+	if instead := catalog.Of(n.ID).DeleteBy; instead != nil {
+		calls, err := armclient.CallsFor(*instead, n.ID, body)
+		if err != nil || len(calls) == 0 {
+			return d, cmp.Or(err, errors.New("the request that deletes it cannot be made without its body"))
+		}
+		d.Instead = calls[0]
+	}
+	return d, nil
+}
+
+// isNamesake reports whether a body that is read after the delete was sent belongs to a new resource. If the
+// run has not seen the resource before, only a body that is being deleted shows which one it is.
+func (w *worker) isNamesake(r *store.Document) bool {
+	id := w.job.node.ID
+	if !w.Store.Identity(id).HasBody() && !r.State().Is(provisioning.Deleting) {
+		return false
+	}
+	return w.Store.Recognize(id, refs.InstanceOf(id, r.Body)) == snapshot.Replaced
+}
+
+// afterDelete notes what has gone, and deals with soft-deleted remains.
+func (w *worker) afterDelete(ctx context.Context) {
+	n, accepted := w.job.node, w.ledger.entryOf(w.job.node).accepted
+	if n.ID.IsZero() {
+		return
+	}
+	d := deletion{Deleted: leftover.Deleted{ID: n.ID, Facts: w.resource.facts}, beneficiary: w.job.beneficiary, at: time.Now()}
+	if accepted {
+		d.along, d.Extensions = w.resource.tookAlong, w.resource.extensions
+		if w.job.isApproved() {
+			w.ledger.addRemoved(d.beneficiary, n.Name)
+		}
+	}
+	remains, whyNotPurged := w.settleRemains(ctx, accepted)
+	if d.remains = remains; remains != nil {
+		w.ledger.addLeftover(d.beneficiary, remains.Leftover(n.Name, whyNotPurged))
+		if d.Facts == nil && remains.Body != nil {
+			d.Facts = remains.Facts()
+		}
+	}
+	wentEarlier := remains != nil || w.goesWithAnother(n)
+	if accepted || wentEarlier && !w.Store.IsReplaced(n.ID) {
+		w.ledger.addDeletion(d)
+	}
+}

@@ -1,0 +1,165 @@
+package engine
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/blocker"
+	"github.com/disarm/disarm/deleter/internal/leftover"
+	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/store"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
+)
+
+// ledger notes what a run has sent, and what came of it. The zero ledger is empty. It is safe for
+// concurrent use.
+type ledger struct {
+	mu        sync.Mutex
+	entries   map[*order.Node]*entry
+	actions   map[api.Action]bool      // those that are in the report
+	models    map[string]catalog.Model // of each resource when the run last began to edit it, by key
+	deletions []*deletion
+	departed  []*deletion // those whose type lets go late
+}
+
+// entry is what the ledger notes about one job's resource.
+type entry struct {
+	accepted      bool        // ARM took a delete of it
+	takenAlong    bool        // ARM took the delete of another resource, which removes it too
+	outOfPatience bool        // its delete was refused for all of its patience
+	purged        bool        // ARM took a purge of it
+	refusal       *api.Result // of its latest attempt
+
+	// Any job that works for the resource's sake adds to these.
+	actions     []api.Action
+	beforeSteps []string
+	removed     []string
+	leftovers   []api.Leftover
+}
+
+// deletion is what a worker knows about a resource that it has seen gone.
+type deletion struct {
+	leftover.Deleted
+	beneficiary *order.Node
+	at          time.Time
+	along       relation.Along    // what is expected to have gone with it
+	failed      bool              // the resource itself is not gone, and only along is set
+	remains     *leftover.Remains // unless they have been purged
+}
+
+// entryOf returns a copy of a resource's entry.
+func (l *ledger) entryOf(n *order.Node) entry {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if e := l.entries[n]; e != nil {
+		return *e
+	}
+	return entry{}
+}
+
+// update calls change with the mutex held. change may append to the entry's slices, but not alter their items.
+func (l *ledger) update(n *order.Node, change func(*entry)) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.entries == nil {
+		l.entries, l.actions = make(map[*order.Node]*entry), make(map[api.Action]bool)
+	}
+	if l.entries[n] == nil {
+		l.entries[n] = new(entry)
+	}
+	change(l.entries[n])
+}
+
+// complete adds the entry to a resource's result. If that has no outcome yet, it tells of the latest refusal.
+func (e entry) complete(result api.Result) api.Result {
+	if result.Outcome == "" && e.refusal != nil {
+		result = *e.refusal
+	}
+	result.Actions, result.BeforeSteps, result.Purged = slices.Clone(e.actions), slices.Clone(e.beforeSteps), e.purged
+	result.Removed, result.Leftovers = target.Distinct(e.removed), slices.Clone(e.leftovers)
+	return result
+}
+
+// isTried is [blocker.Member.Tried]. The latest refusal decides, since a server error also counts as accepted.
+func (e entry) isTried() bool {
+	if e.refusal != nil {
+		return !errclass.Is(e.refusal.Err, errclass.Denied) && !store.IsOutage(e.refusal.Err)
+	}
+	return e.accepted
+}
+
+// addAction notes that an action was sent for a resource's sake, and reports whether that is news.
+func (l *ledger) addAction(n *order.Node, action api.Action) (first bool) {
+	l.update(n, func(e *entry) {
+		if first = !l.actions[action]; first {
+			l.actions[action], e.actions = true, append(e.actions, action)
+		}
+	})
+	return first
+}
+
+func (l *ledger) addLeftover(n *order.Node, left api.Leftover) {
+	l.update(n, func(e *entry) { e.leftovers = append(e.leftovers, left) })
+}
+
+func (l *ledger) addRemoved(n *order.Node, id string) {
+	l.update(n, func(e *entry) { e.removed = append(e.removed, id) })
+}
+
+func (l *ledger) addDeletion(d deletion) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.deletions = append(l.deletions, &d); catalog.Of(d.ID).Release != nil {
+		l.departed = append(l.departed, &d)
+	}
+}
+
+// allDeletions must not be called while a job is running.
+func (l *ledger) allDeletions() []*deletion { return l.deletions }
+
+// lateHolders is [blocker.View.Departed].
+func (l *ledger) lateHolders() (departed []blocker.Departed) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, d := range l.departed {
+		departed = append(departed, blocker.Departed{ID: d.ID, Facts: d.Facts, At: d.at, Remains: d.remains})
+	}
+	return departed
+}
+
+// notePurged notes that the remains of a late holder are gone too, which starts its time to let go.
+func (l *ledger) notePurged(id armid.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, d := range l.departed {
+		if d.ID.Key() != id.Key() {
+			continue
+		}
+		d.remains, d.at = nil, time.Now()
+		if e := l.entries[d.beneficiary]; e != nil {
+			e.leftovers = slices.DeleteFunc(slices.Clone(e.leftovers), func(left api.Leftover) bool { return armid.Key(left.ID) == id.Key() })
+		}
+	}
+}
+
+// editedModel is [blocker.View.EditedModel].
+func (l *ledger) editedModel(id armid.ID) catalog.Model {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.models[id.Key()]
+}
+
+func (l *ledger) setEditedModel(id armid.ID, model catalog.Model) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.models == nil {
+		l.models = make(map[string]catalog.Model)
+	}
+	l.models[id.Key()] = model
+}

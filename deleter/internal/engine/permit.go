@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/blocker"
+	"github.com/disarm/disarm/deleter/internal/gate"
+	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/errclass"
+)
+
+// permit is the right to make one attempt at a write. It holds the write lock, and the gate's checks. The
+// client sends a write only with an observer, and only a permit makes one, so nothing gets round the gate.
+type permit struct {
+	worker *worker
+	checks []*check
+	unlock func() // releases the write lock; may be called more than once
+
+	// recheck passes the write through the gate again, if its reads are no longer fresh.
+	recheck func() error
+}
+
+// check is the gate's check of a write for one resource.
+type check struct {
+	*gate.Check
+	node    *order.Node  // the job's resource or a member of its batch, if the write deletes that; otherwise nil
+	verdict gate.Verdict // the latest
+}
+
+// deleteCheck returns the check for the delete of a job's resource, and for its before-steps.
+func (w *worker) deleteCheck(n *order.Node) *check {
+	write := gate.Write{Target: *n.Target, Kind: gate.DeleteTarget}
+	if w.job.kind == adoptedJob {
+		write.Kind, write.Approved = gate.DeleteOther, w.job.isApproved()
+	}
+	return &check{Check: w.Gate.NewCheck(write, w.env()), node: n}
+}
+
+// actionCheck returns the check for an approved write to a resource that has no job of its own.
+func (w *worker) actionCheck(t target.Target, kind gate.Kind) *check {
+	return &check{Check: w.Gate.NewCheck(gate.Write{Target: t, Kind: kind, Approved: true}, w.env())}
+}
+
+// maxStaleRounds is how often the checks are made before a write gives up.
+const maxStaleRounds = 3
+
+var (
+	errAlreadyGone = errors.New("the resource is gone")
+	errStale       = errclass.WithClass(errors.New("what was read about it was out of date three times before the write could be sent"), errclass.Busy)
+	errMemberStays = errors.New("a member of the batch may not be removed")
+)
+
+// passGate returns nil once every check passes by reads that are fresh.
+func (p *permit) passGate(ctx context.Context) error {
+	isStale := func(c *check) bool { return time.Now().After(c.FreshUntil) }
+	for range maxStaleRounds {
+		for _, c := range p.checks {
+			if !isStale(c) {
+				continue
+			}
+			if err := p.worker.judge(ctx, c); err != nil {
+				return err
+			}
+		}
+		if !slices.ContainsFunc(p.checks, isStale) {
+			return nil
+		}
+	}
+	return &ending{facts: outcome.Facts{Blocked: true}, blockedBy: []string{p.checks[0].Target.Name}, err: errStale}
+}
+
+// judge asks the gate, and turns a verdict that does not pass into the error of the attempt.
+func (w *worker) judge(ctx context.Context, c *check) error {
+	if c.node != nil {
+		c.Accepted, c.Succeeded = w.ledger.entryOf(c.node).accepted, w.resource.succeeded
+	}
+	c.verdict = c.Judge(ctx)
+	switch v := c.verdict; {
+	case v.Passes():
+		if c.node == w.job.node && v.Facts != nil {
+			w.resource.facts = v.Facts
+		}
+		return nil
+	case w.job.kind == batchJob:
+		return failed(errMemberStays) // each member then tries alone, and gets its own verdict
+	case !v.AbsentSince.IsZero():
+		return &unconfirmedError{id: c.Target.ID, since: v.AbsentSince}
+	case v.Outcome == outcome.Absent:
+		return errAlreadyGone
+	case v.Outcome != "":
+		return forbidden(v)
+	case len(v.Blockers) > 0:
+		return &heldError{text: v.Err.Error(), blockers: v.Blockers, byGate: true}
+	}
+	return c.verdict.Err
+}
+
+// heldError is a refusal by the run itself, which knows the blockers without asking ARM.
+type heldError struct {
+	text     string
+	blockers blocker.List
+	byGate   bool
+}
+
+func (e *heldError) Error() string      { return e.text }
+func (e *heldError) ErrorClass() string { return string(errclass.InUse) }
+
+// noteAccepted notes that ARM has taken the delete of n, with all that the gate has said it removes and uses.
+func (p *permit) noteAccepted(n *order.Node) {
+	w := p.worker
+	w.ledger.update(n, func(e *entry) { e.accepted, e.refusal = true, nil })
+	p.reportApprovals()
+	for _, c := range p.checks {
+		if c.node != n {
+			continue
+		}
+		w.resource.tookAlong = w.resource.tookAlong.Plus(c.verdict.Along)
+		for _, id := range c.verdict.Along.Owned {
+			if owned := w.Order.Find(id); owned != nil {
+				w.ledger.update(owned, func(e *entry) { e.takenAlong = true })
+			}
+		}
+	}
+}
+
+// reportApprovals puts the actions that the delete itself carries out into the report.
+func (p *permit) reportApprovals() {
+	w := p.worker
+	w.reportActions(w.job.approval)
+	w.reportActions(w.remedies.discards...)
+	for _, c := range p.checks {
+		w.reportActions(c.verdict.Approvals...)
+	}
+}
+
+// observer is the [armclient.Observer] of one request.
+type observer struct {
+	*permit
+	onAccepted func()
+}
+
+func (p *permit) observer(onAccepted func()) observer { return observer{p, onAccepted} }
+
+func (o observer) MaySend() error { return o.recheck() }
+func (o observer) Ended()         { o.unlock() }
+func (o observer) Awaited() bool  { return o.worker.scheduler.isAwaited(o.worker.job) }
+func (o observer) SeemsGone()     { o.worker.scheduler.seemsGone(o.worker.job) }
+func (o observer) HoldsUp() bool  { return o.worker.scheduler.holdsUp(o.worker.job) }
+
+func (o observer) Accepted() {
+	o.onAccepted()
+	o.worker.freeSlot()
+}
+
+func (o observer) Running(status string, next time.Duration) {
+	o.worker.emitWait(api.Event{Reason: "the operation is " + status, Wait: next, Status: status})
+}

@@ -1,0 +1,138 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/blocker"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
+)
+
+// Bound is what an approved plan shows, and so the most that applying it may do. It does not change.
+type Bound struct {
+	askUnplanned bool
+
+	kept    map[string]bool      // the keys of what Keep matched
+	steps   map[string]*api.Step // by key
+	actions map[api.Action]bool  // by their effect
+
+	// going holds the key of each resource that the plan shows as going, by a step or along with one.
+	going map[string]bool
+	// shownUnder holds, for each resource that goes only if an action is approved, the keys of the
+	// blockers under which the plan shows it.
+	shownUnder map[string][]string
+	// identities tells what the plan shows as going from its namesakes, by key.
+	identities map[string]target.Identity
+}
+
+// NewBound returns the bound of a plan. askUnplanned lets actions that the plan does not show go to Allow.
+func NewBound(steps []api.Step, kept []string, askUnplanned bool) (*Bound, error) {
+	b := &Bound{
+		askUnplanned: askUnplanned, kept: make(map[string]bool), steps: make(map[string]*api.Step), actions: make(map[api.Action]bool),
+		going: make(map[string]bool), shownUnder: make(map[string][]string), identities: make(map[string]target.Identity),
+	}
+	for _, id := range kept {
+		b.kept[armid.Key(id)] = true
+	}
+	for i := range steps {
+		step := &steps[i]
+		b.steps[armid.Key(step.ID)] = step
+		for id, text := range step.OtherInstances {
+			identity, err := target.ParseIdentity(text)
+			if err != nil {
+				return nil, fmt.Errorf("the plan's step for %q: %w", step.ID, err)
+			}
+			b.identities[armid.Key(id)] = identity
+		}
+		if stayingVerdict(step).Passes() && step.Expect != outcome.Kept && !step.Absent {
+			b.add(step)
+		}
+	}
+	return b, nil
+}
+
+// add adds what a step that may be carried out shows.
+func (b *Bound) add(step *api.Step) {
+	for _, id := range append([]string{step.ID}, step.With...) {
+		b.going[armid.Key(id)] = true
+	}
+	for _, l := range step.Leftovers {
+		if l.Kind == api.LeftoverDangling {
+			b.going[armid.Key(l.ID)], b.actions[effectOf(api.Action{Kind: api.ActionTidy, ID: l.ID})] = true, true
+		}
+	}
+	for _, shown := range step.Blockers {
+		removed := slices.Clone(shown.With)
+		for _, a := range shown.Actions {
+			if b.actions[effectOf(a)] = true; !api.OnlyEdits(a.Kind) {
+				removed = append(removed, a.ID)
+			}
+		}
+		for _, id := range removed {
+			if key, under := armid.Key(id), armid.Key(shown.ID); !slices.Contains(b.shownUnder[key], under) {
+				b.shownUnder[key] = append(b.shownUnder[key], under)
+			}
+		}
+	}
+}
+
+// effectOf returns what identifies the change that an action makes. A run may need a delete for another of
+// the graph's resources than the plan expected. What a detach takes out, though, depends on whom it is for.
+func effectOf(a api.Action) api.Action {
+	effect := api.Action{Kind: a.Kind, ID: armid.Key(a.ID)}
+	if id, err := armid.Parse(a.For); a.Kind == api.ActionDetach && err == nil {
+		effect.For = id.Root().Key()
+	}
+	return effect
+}
+
+// stayingVerdict returns the verdict on a step that the plan shows as staying whatever is approved. It
+// passes for any other step, also for a child that only stays with its parent.
+func stayingVerdict(step *api.Step) Verdict {
+	if step.KeptFor != "" {
+		return Verdict{Outcome: outcome.Kept, KeptFor: step.KeptFor}
+	}
+	for _, b := range step.Blockers {
+		if len(b.Actions) == 0 {
+			return blockedBy(b.ID, b.Why, errclass.WithClass(fmt.Errorf("the plan shows it as staying: %s %s", b.ID, b.Why), errclass.InUse))
+		}
+	}
+	return Verdict{}
+}
+
+// settledVerdict returns the verdict on a resource of the graph that exists and stays, if the plan expects
+// that to be its outcome. A nil Bound settles nothing.
+func (b *Bound) settledVerdict(n *relation.Node) Verdict {
+	if b == nil || n.Presence == snapshot.Absent {
+		return Verdict{}
+	}
+	if step := b.steps[n.Key()]; step.Expect != outcome.Skipped {
+		return stayingVerdict(step)
+	}
+	return Verdict{}
+}
+
+// MayAsk reports whether Allow may be asked about an action. A nil Bound allows every one.
+func (b *Bound) MayAsk(a api.Action) bool {
+	return b == nil || b.askUnplanned || b.actions[effectOf(a)]
+}
+
+// AllowsPurge reports whether the remains of a graph's resource may be purged. A nil Bound allows that.
+func (b *Bound) AllowsPurge(id armid.ID) bool { return b == nil || b.steps[id.Key()].Purges }
+
+// AllowsStep implements [blocker.Gate].
+func (g *Gate) AllowsStep(id armid.ID, due *blocker.DueStep) bool {
+	b := g.Bound
+	if b == nil || b.steps[id.Key()] == nil {
+		return true // a plan shows that a blocker goes, but not how
+	}
+	isAction := due.Entry.Approval != catalog.NoApproval
+	return isAction && b.askUnplanned || slices.Contains(b.steps[id.Key()].BeforeSteps, due.Name)
+}

@@ -1,0 +1,100 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/blocker"
+	"github.com/disarm/disarm/deleter/internal/keep"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/refs"
+)
+
+// This file holds the filter for what Keep matches, and for what an applied plan has kept. Package keep has
+// the rules.
+
+func (g *Gate) isKeeping() bool { return g.Hooks.HasKeep() || g.Bound != nil && len(g.Bound.kept) > 0 }
+
+// keeps blocks until the caller's Keep, if there is one, has answered.
+func (g *Gate) keeps(t target.Target) bool {
+	return g.Bound != nil && g.Bound.kept[armid.Key(t.Name)] || g.Hooks.AskKeep(t)
+}
+
+// Keeps implements [blocker.Gate].
+func (g *Gate) Keeps(facts *refs.Facts) bool {
+	return g.keeps(target.Target{Name: facts.ID.String(), ID: facts.ID, Facts: facts})
+}
+
+func readUsersIfKeeping(g *Gate, _ Write) reach {
+	if g.isKeeping() {
+		return readUsers
+	}
+	return readNothing
+}
+
+// notKept stops a write that would remove or change something that must stay, or that might do so.
+func (c *Check) notKept(context.Context) Verdict {
+	if c.evaluation == nil {
+		return Verdict{}
+	}
+	var v keep.Verdict
+	switch c.Kind {
+	case DeleteTarget:
+		v = c.evaluation.ForTarget(c.node)
+	case Purge:
+		v = c.evaluation.ForRemains(c.node)
+	default:
+		v = c.evaluation.ForAction(c.node, c.removes())
+	}
+	switch {
+	case !v.Forbids():
+		return Verdict{}
+	case v.Outcome == outcome.Kept && c.Kind == DeleteTarget:
+		return Verdict{Outcome: outcome.Kept, KeptFor: v.KeptFor}
+	case v.Outcome == outcome.Kept:
+		// Only a resource of the graph can end as Kept. What needed this write is Blocked.
+		verdict := blockedBy(v.KeptFor, "is kept", errclass.WithClass(errors.New("it is kept for "+v.KeptFor), errclass.InUse))
+		verdict.KeptFor = v.KeptFor
+		return verdict
+	}
+	verdict := explain(v)
+	if v.SwitchOff != nil && c.Kind == DeleteTarget {
+		return Verdict{Err: verdict.Err, Blockers: c.switchOff(v.SwitchOff, verdict)}
+	}
+	return verdict
+}
+
+// explain adds the error to a verdict that blocks.
+func explain(v keep.Verdict) Verdict {
+	verdict, first := Verdict{Outcome: v.Outcome, BlockedBy: v.BlockedBy, Why: v.Why}, v.BlockedBy[0]
+	if v.ReadErr == nil {
+		verdict.Err = errclass.WithClass(errors.New(first+" "+v.Why), errclass.InUse)
+		return verdict
+	}
+	cause := causeOf(v.ReadErr)
+	verdict.Err = fmt.Errorf("cannot tell what Keep protects, since %s could not be read: %w", v.Unread, cause)
+	if v.Unread == first {
+		verdict.Why += ": " + cause.Error()
+	} else {
+		verdict.Err = fmt.Errorf("deleting it would remove %s: %w", first, verdict.Err)
+	}
+	return verdict
+}
+
+// switchOff returns the blockers of a resource that only its own deleteOptions keep from being deleted.
+// They all share one remedy.
+func (c *Check) switchOff(owned []armid.ID, v Verdict) (blockers blocker.List) {
+	t := &c.Target
+	action := api.Action{Kind: api.ActionDetach, ID: t.Name, For: t.Name}
+	remedies := []blocker.Remedy{{Means: blocker.SwitchOff, ID: t.ID, Targets: owned, Actions: []api.Action{action}}}
+	for _, name := range v.BlockedBy {
+		blockers = append(blockers, blocker.Blocker{Name: name, Situation: situation.Outside, Why: v.Why, Lasting: true, Remedies: remedies})
+	}
+	return blockers
+}

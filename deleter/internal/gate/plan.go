@@ -1,0 +1,92 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/target"
+)
+
+// This file holds the filter that keeps a run within the plan that it applies.
+
+// ErrStalePlan is documented in package deleter.
+var ErrStalePlan = errors.New("the plan is out of date")
+
+func readCascadeIfBound(g *Gate, w Write) reach {
+	if g.Bound != nil && w.removes() {
+		return readCascade
+	}
+	return readNothing
+}
+
+// withinPlan stops a delete that would remove anything that the plan does not show.
+func (c *Check) withinPlan(context.Context) Verdict {
+	b := c.gate.Bound
+	switch {
+	case b == nil, !c.removes(), c.node.Presence == snapshot.Absent:
+		return Verdict{}
+	case c.Approved && b.askUnplanned:
+		return c.keepsWhatThePlanKept()
+	case c.Kind == DeleteTarget:
+		if verdict := stayingVerdict(b.steps[c.Target.Key()]); !verdict.Passes() {
+			return verdict
+		}
+	}
+	return c.stopAt(func(other *relation.Node) bool { return !b.shows(other, c.node) })
+}
+
+// keepsWhatThePlanKept is for an approved delete that the plan need not show. That may still not take
+// along a resource that the plan shows as staying.
+func (c *Check) keepsWhatThePlanKept() Verdict {
+	b := c.gate.Bound
+	return c.stopAt(func(other *relation.Node) bool { return b.steps[other.Key()] != nil && !b.going[other.Key()] })
+}
+
+// stopAt blocks the delete if it would remove a resource that unplanned accepts.
+func (c *Check) stopAt(unplanned func(*relation.Node) bool) Verdict {
+	goes := func(other *relation.Node) bool { return !c.evaluation.Stays(other) }
+	for _, other := range append([]*relation.Node{c.node}, c.node.TakesAlong(goes)...) {
+		if unplanned(other) {
+			err := fmt.Errorf("%w: it does not show that %s would be removed", ErrStalePlan, other.Name)
+			return blockedBy(other.Name, "would be removed, and is not in the plan", err)
+		}
+	}
+	return Verdict{}
+}
+
+// shows reports whether the plan shows that a resource goes with the delete of another, or of itself.
+func (b *Bound) shows(removed, deleted *relation.Node) bool {
+	coversThisDelete := func(under string) bool { return slices.Contains(b.shownUnder[deleted.Key()], under) }
+	shown := b.going[removed.Key()] || slices.ContainsFunc(b.shownUnder[removed.Key()], coversThisDelete)
+	return shown && !isNamesake(removed, b.identities[removed.Key()])
+}
+
+func isNamesake(n *relation.Node, of target.Identity) bool {
+	return of.Compare(target.IdentityOf(n.Facts, n.Listed)) == target.Namesake
+}
+
+// checkPlanIsCurrent returns an error if a resource of the graph has been created again since the plan was
+// made, or would now take more along. kept is Keep's verdict on it.
+func (c *Check) checkPlanIsCurrent(kept Verdict) error {
+	b, n := c.gate.Bound, c.node
+	if b == nil || n.Facts == nil {
+		return nil
+	}
+	step, replaced := b.steps[n.Key()], isNamesake(n, c.Target.Identity)
+	switch {
+	case !stayingVerdict(step).Passes():
+		return nil
+	case step.Absent && replaced && c.Target.Identity.HasBody():
+		return nil // it had been replaced before the plan was made, and the run leaves the namesake alone
+	case step.Absent, replaced:
+		return fmt.Errorf("%w: %s has been created again", ErrStalePlan, n.Name)
+	case kept.Outcome != "", step.Expect == outcome.Kept:
+		return nil
+	}
+	return c.stopAt(func(other *relation.Node) bool { return !b.shows(other, n) }).Err
+}

@@ -1,0 +1,151 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/disarm/disarm/deleter/internal/keep"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errtext"
+	"github.com/disarm/disarm/internal/wait"
+)
+
+// Survey is what the gate has read of the whole graph, before the first write. It does not change.
+type Survey struct {
+	Index      *relation.Index
+	Evaluation *keep.Evaluation // nil if nothing is to be kept
+	SearchErr  error            // why Resource Graph could not be asked for users
+
+	verdicts    map[string]Verdict   // on the graph's resources that may not be deleted as they are, by key
+	absentSince map[string]time.Time // of the graph's resources that read as absent and may yet turn up, by key
+
+	// Later checks read only what is near their resource, and take these from the survey.
+	names        relation.Names
+	indexedUsers indexedUsers
+	removedTypes []armid.ID // one resource of each type that the teardown would remove
+}
+
+// NeedsSurvey reports whether a filter needs more than the resource that is about to be deleted.
+func (g *Gate) NeedsSurvey() bool { return g.reachFor(Write{Kind: DeleteTarget}) > readSelf }
+
+// Survey reads the whole graph through s, and blocks until it is done. Call it once, before any check, if
+// [Gate.NeedsSurvey] says so. Its errors are [ErrStalePlan], an outage while a plan is made, and the end of ctx.
+func (g *Gate) Survey(ctx context.Context, s *store.Store) (*Survey, error) {
+	survey := &Survey{verdicts: make(map[string]Verdict), absentSince: make(map[string]time.Time)}
+	r := &reader{gate: g, store: s, snapshot: snapshot.New(g.Graph.All()), reach: g.reachFor(Write{Kind: DeleteTarget}), matcher: new(matcher)}
+	if err := survey.read(ctx, r); err != nil {
+		return nil, fmt.Errorf("reading the graph: %w", err)
+	}
+	ix := survey.Index
+	if survey.Evaluation != nil {
+		g.remember(survey.Evaluation, false)
+		survey.removedTypes, survey.indexedUsers = oneOfEachType(ix, survey.Evaluation), newIndexedUsers(ix)
+	}
+	for _, n := range ix.Nodes() {
+		if n.Removed {
+			survey.names.Add(n.ID, n.Facts)
+		}
+	}
+	for _, t := range g.Graph.All() {
+		c := &Check{Write: Write{Target: t}, gate: g, node: ix.Node(t.Key()), evaluation: survey.Evaluation}
+		if err := survey.judge(ctx, c); err != nil {
+			return nil, err
+		}
+	}
+	g.survey = survey
+	return survey, nil
+}
+
+// maxHops is how far Keep looks for users of users. A kept disk uses an encryption set, for example,
+// and only that set mentions the vault.
+const maxHops = 3
+
+// read sets Index, Evaluation and SearchErr.
+func (s *Survey) read(ctx context.Context, r *reader) (err error) {
+	g, hops := r.gate, 0
+	switch {
+	case r.reach == readUsers:
+		hops = maxHops
+	case g.Describe:
+		hops = 1 // a plan shows the direct users, which may block
+	}
+	for searched := make(map[string]bool); ; hops-- {
+		if s.Index, s.Evaluation, err = r.evaluate(ctx); err != nil {
+			return err
+		}
+		outage := s.outage(g.Graph)
+		if outage != nil && g.Describe {
+			return errtext.Brief(outage) // the plan would be empty of facts
+		}
+		if outage != nil || hops == 0 {
+			return nil
+		}
+		found := s.search(ctx, r, searched)
+		if s.SearchErr != nil && g.RequireSearch {
+			g.known.NoteFailedSearch(s.SearchErr)
+			hops = 1
+		} else if !found {
+			return wait.Interrupted(ctx, nil)
+		}
+	}
+}
+
+// outage returns an error if nothing at all could be read, for a reason that has nothing to do with the resources.
+func (s *Survey) outage(graph *target.Set) (err error) {
+	for _, t := range graph.All() {
+		n := s.Index.Node(t.Key())
+		if n.Presence != snapshot.Unknown {
+			return nil
+		}
+		if store.IsOutage(n.ReadErr) {
+			err = n.ReadErr
+		}
+	}
+	return err
+}
+
+// judge notes what is settled about one resource of the graph before the run begins.
+func (s *Survey) judge(ctx context.Context, c *Check) error {
+	key, verdict := c.Target.Key(), c.notKept(ctx)
+	if since := c.notAbsent(ctx).AbsentSince; !since.IsZero() {
+		s.absentSince[key] = since
+	}
+	if planned := c.gate.Bound.settledVerdict(c.node); planned.Outcome != "" {
+		verdict = planned
+	} else if err := c.checkPlanIsCurrent(verdict); err != nil {
+		return err
+	}
+	if !verdict.Passes() {
+		s.verdicts[key] = verdict
+	}
+	return nil
+}
+
+// verdictOn returns the zero Verdict on a nil Survey.
+func (s *Survey) verdictOn(key string) Verdict {
+	if s == nil {
+		return Verdict{}
+	}
+	return s.verdicts[key]
+}
+
+// Stays returns Kept or Blocked for a resource of the graph that the survey found may not be deleted as it
+// is, and otherwise "".
+func (g *Gate) Stays(t *target.Target) outcome.Outcome {
+	if verdict := g.survey.verdictOn(t.Key()); !verdict.Passes() {
+		return cmp.Or(verdict.Outcome, outcome.Blocked)
+	}
+	return ""
+}
+
+// MayTurnUp reports whether a resource of the graph read as absent in the survey, and may be too new to be read.
+func (g *Gate) MayTurnUp(t *target.Target) bool {
+	return g.survey != nil && !g.survey.absentSince[t.Key()].IsZero()
+}

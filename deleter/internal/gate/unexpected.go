@@ -1,0 +1,182 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/disarm/disarm/deleter/internal/blocker"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/refs"
+	"github.com/disarm/disarm/internal/wait"
+)
+
+// examinedItem is what a check has found out about one item of a group's listing. Examining thousands of
+// them takes minutes, and the listing is then stale. So the next listing examines only what has changed.
+type examinedItem struct {
+	listed  *refs.Facts
+	blocker *blocker.Blocker // nil if the item is not unexpected
+	along   relation.Along   // what the group's delete would remove by this item, and the item itself
+}
+
+// nothingUnexpected stops the delete of a group that holds resources which the graph does not account for.
+// ARM would delete those with the group, without a refusal. One whose delete is approved is left to the
+// group's delete.
+func (c *Check) nothingUnexpected(ctx context.Context) Verdict {
+	group := c.Target.ID
+	if c.Kind != DeleteTarget || !group.IsGroup() || !c.gate.store.CanRead(group) {
+		return Verdict{}
+	}
+	env := c.env
+	env.Store = env.Store.Once()
+	listing := env.Store.Contents(ctx, group)
+	switch c.reliesOn(time.Now()); listing.State {
+	case store.Failed:
+		return Verdict{Err: fmt.Errorf("listing the group before its delete: %w", listing.Err)}
+	case store.Unsupported:
+		return Verdict{Outcome: outcome.Absent}
+	}
+	c.examineItems(ctx, env, listing.Items)
+
+	var passed Verdict
+	var blockers blocker.List
+	for _, item := range listing.Items {
+		c.reliesOn(item.ReadAt)
+		switch e := c.items[item.ID.Key()]; {
+		case e.blocker == nil:
+		case c.isLeftToGroup(e.blocker):
+			passed.Approvals, passed.Along = append(passed.Approvals, e.blocker.Remedies[0].Actions...), passed.Along.Plus(e.along)
+		default:
+			blockers = append(blockers, *e.blocker)
+		}
+	}
+	if len(blockers) > 0 {
+		return heldBy(blockers, "the group holds resources that are not in the graph")
+	}
+	passed.Err = wait.Interrupted(ctx, nil)
+	return passed
+}
+
+// isLeftToGroup reports whether the group's delete may take an unexpected resource along.
+func (c *Check) isLeftToGroup(b *blocker.Blocker) bool {
+	if b.Situation != situation.Outside || b.Remedies[0].Means != blocker.LeaveToDelete {
+		return false
+	}
+	return c.gate.Hooks.IsApproved(b.Remedies[0].Actions[0], b.Identity)
+}
+
+// examineItems brings c.items up to date with a listing.
+func (c *Check) examineItems(ctx context.Context, env blocker.Env, listing []*store.Document) {
+	earlier := c.items
+	c.items = make(map[string]examinedItem)
+	var suspects []*store.Document
+	for _, item := range listing {
+		listed, e := item.Facts(), earlier[item.ID.Key()]
+		if e.isAbout(listed) && (e.blocker == nil || c.isLeftToGroup(e.blocker)) {
+			c.items[item.ID.Key()] = e
+		} else if c.mayBeUnexpected(listed) {
+			c.items[item.ID.Key()], suspects = examinedItem{listed: listed}, append(suspects, item)
+		}
+	}
+	var unexpected []*store.Document
+	for i, reading := range c.readSuspects(ctx, env.Store, suspects) {
+		if c.isUnexpected(suspects[i].Facts(), reading) {
+			unexpected = append(unexpected, cmp.Or(reading.Document, suspects[i]))
+		}
+	}
+	for i, b := range blocker.InGroup(ctx, env, c.Target.ID, unexpected) {
+		r := unexpected[i]
+		if b.Situation == situation.Outside && !c.needsOwnDelete(ctx, env, r.ID) {
+			b.Remedies[0].Means = blocker.LeaveToDelete
+		}
+		own := relation.Along{Owned: []armid.ID{r.ID}}
+		if r.Facts().MayLeaveSomething() {
+			own.MayLeave = []*refs.Facts{r.Facts()}
+		}
+		c.items[r.ID.Key()] = examinedItem{listed: c.items[r.ID.Key()].listed, blocker: &b, along: own.Plus(b.Along)}
+	}
+}
+
+func (e examinedItem) isAbout(listed *refs.Facts) bool {
+	if e.listed == nil || !maps.Equal(e.listed.Tags, listed.Tags) {
+		return false
+	}
+	return target.IdentityOf(nil, e.listed).Compare(target.IdentityOf(nil, listed)) != target.Namesake
+}
+
+// readSuspects reads listed resources. Listings lag, so some will be gone. But the group's delete would take
+// one along if its 404 were wrong, so that is confirmed unless the run has deleted the resource.
+func (c *Check) readSuspects(ctx context.Context, s *store.Store, suspects []*store.Document) []store.Reading {
+	ids := make([]armid.ID, len(suspects))
+	for i, item := range suspects {
+		ids[i] = item.ID
+	}
+	readings := s.GetAll(ctx, ids)
+	store.Parallel(len(ids), func(i int) {
+		if _, inRun := c.env.View.Locate(ids[i]); !inRun && readings[i].Presence == snapshot.Absent {
+			readings[i] = s.ConfirmAbsence(ctx, ids[i], readings[i].At, store.ExpectPresent)
+		}
+	})
+	return readings
+}
+
+// mayBeUnexpected reports whether an item of the group's listing has to be read.
+func (c *Check) mayBeUnexpected(listed *refs.Facts) bool {
+	switch m, inRun := c.env.View.Locate(listed.ID); {
+	case catalog.IsLock(listed.ID):
+		return false
+	case !inRun:
+		return true
+	case !m.Started:
+		return c.gate.store.IsReplaced(m.Node.ID) // otherwise its delete will have removed it by then
+	}
+	// The run has deleted it, or nearly. It may still be listed, or it may have been created again.
+	return c.compareWithGraph(nil, listed) != target.Same || c.gate.Keeps(listed)
+}
+
+// isUnexpected reports whether a listed resource, which has been read, is not one that the run has deleted.
+func (c *Check) isUnexpected(listed *refs.Facts, reading store.Reading) bool {
+	m, inRun := c.env.View.Locate(listed.ID)
+	switch {
+	case reading.Presence == snapshot.Absent:
+		return false
+	case !inRun, !m.Started, c.env.Order.Enclosing(listed.ID).ID.IsGroup():
+		return true
+	}
+	switch c.compareWithGraph(reading.Facts, listed) {
+	case target.Namesake:
+		return true
+	case target.Same:
+		return c.gate.Keeps(cmp.Or(reading.Facts, listed))
+	}
+	// Nothing tells which resource it is. One that the run has seen gone must be a new one.
+	seenGone := outcome.Gone(m.Outcome) && m.Node.Delete == nil && reading.Presence == snapshot.Present
+	return seenGone || reading.Presence == snapshot.Unknown || c.gate.Keeps(listed)
+}
+
+// compareWithGraph says whether a listed resource is the one that the graph has under its id. body may be nil.
+func (c *Check) compareWithGraph(body, listed *refs.Facts) target.Match {
+	if n := c.env.Order.Find(listed.ID); n == nil || n.Missing {
+		return target.Unclear
+	}
+	return c.gate.store.Identity(listed.ID).Compare(target.IdentityOf(body, listed))
+}
+
+// needsOwnDelete reports whether an unexpected resource may need a before-step, which the group's delete
+// would not take. One whose own delete has failed is left to the group's.
+func (c *Check) needsOwnDelete(ctx context.Context, env blocker.Env, id armid.ID) bool {
+	if c.Accepted {
+		return true // it has outlasted a delete of the group
+	}
+	_, tried := env.View.Locate(id)
+	return !tried && len(blocker.ProtectiveSteps(ctx, env, id, nil)) > 0
+}

@@ -1,0 +1,97 @@
+package planner
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/disarm/disarm/deleter/internal/blocker"
+	"github.com/disarm/disarm/deleter/internal/leftover"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/relation"
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
+	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/refs"
+)
+
+// This file predicts what the deletes leave behind.
+
+// findDeparted notes the graph's resources that will hold on to others after their delete.
+func (p *planner) findDeparted(ctx context.Context) {
+	for _, n := range p.Order.Nodes {
+		if catalog.Of(n.ID).Release == nil || p.Gate.Stays(n.Target) != "" {
+			continue
+		}
+		facts, remains := p.expectedRemains(ctx, p.index.Node(n.Key()))
+		if remains != nil && p.purge && remains.CanPurge() {
+			remains = nil
+		}
+		if facts != nil {
+			p.departed = append(p.departed, blocker.Departed{ID: n.ID, Facts: facts, At: time.Now(), Remains: remains})
+		}
+	}
+}
+
+// expectedRemains returns a resource's facts, and the remains that its delete will leave. For one that is
+// absent, both come from the remains that it has left. Either may be nil.
+func (p *planner) expectedRemains(ctx context.Context, n *relation.Node) (*refs.Facts, *leftover.Remains) {
+	if n.Presence == snapshot.Absent {
+		remains, _ := leftover.Find(ctx, p.Store.Optional(), n.ID, nil) // the resource's own step reports a failed read
+		if remains == nil {
+			return nil, nil
+		}
+		return remains.Facts(), remains
+	}
+	remains := leftover.Expected(n.ID, n.Facts)
+	if remains != nil {
+		remains.Body = n.Facts.Body
+	}
+	return n.Facts, remains
+}
+
+// addLeftovers adds what each step that may be carried out would leave behind. Its error is that of a
+// listing that failed.
+func (p *planner) addLeftovers(ctx context.Context, drafts []draft) error {
+	var going []*draft // the step of each of deleted
+	var deleted []leftover.Deleted
+	for i := range drafts {
+		if d := &drafts[i]; d.Expect != outcome.Kept && !d.deleted.ID.IsZero() {
+			going, deleted = append(going, d), append(deleted, d.deleted)
+		}
+	}
+	store.Parallel(len(going), func(i int) { p.addRemains(ctx, going[i]) })
+	for _, d := range slices.Clone(going) {
+		for _, facts := range d.mayLeave {
+			if remains := leftover.Expected(facts.ID, facts); remains != nil {
+				d.Leftovers = append(d.Leftovers, remains.Leftover(facts.ID.String(), ""))
+			}
+			going, deleted = append(going, d), append(deleted, leftover.Deleted{ID: facts.ID, Facts: facts})
+		}
+	}
+	dangling, err := leftover.NewGone(deleted).FindDangling(ctx, p.Store.Optional())
+	for _, found := range dangling {
+		if d := going[found.Of]; !d.Absent {
+			d.Leftovers = append(d.Leftovers, found.Leftover(""))
+		}
+	}
+	return err
+}
+
+func (p *planner) addRemains(ctx context.Context, d *draft) {
+	id := d.deleted.ID
+	remains := leftover.Expected(id, d.deleted.Facts)
+	if d.Absent {
+		var err error
+		remains, err = leftover.Find(ctx, p.Store.Optional(), id, nil)
+		d.noteUnread("its remains", err)
+	}
+	if remains == nil {
+		return
+	}
+	mayPurge := p.purge && p.Gate.Bound.AllowsPurge(id) && !p.evaluation.Stays(p.index.Node(id.Key()))
+	canPurge := remains.CanPurge() || !d.Absent && leftover.PurgedByDelete(id)
+	if d.Purges = mayPurge && canPurge; !d.Purges {
+		d.Leftovers = append(d.Leftovers, remains.Leftover(d.ID, ""))
+	}
+}

@@ -1,0 +1,182 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/internal/armid"
+)
+
+// Outcomes returns what a run of the steps is expected to report for each of them, if it gets the approvals
+// that allow gives. allow may be nil. It does no I/O, and goes only by what the steps record, so it also
+// serves a plan that has been stored.
+func Outcomes(steps []api.Step, allow func(api.Action) bool) []outcome.Outcome {
+	f := newForecast(steps, allow)
+	// An approved delete for one step may also clear the way for another, whose own actions are not approved.
+	for {
+		f.outcomes, f.visited = make([]outcome.Outcome, len(steps)), make([]bool, len(steps))
+		for i := range steps {
+			f.outcomeOf(i)
+		}
+		if !f.noteRemovedBlockers() {
+			return f.outcomes
+		}
+	}
+}
+
+// forecast gathers the [outcome.Facts] of each step. A step is known by its index.
+type forecast struct {
+	steps    []api.Step
+	byID     map[string]int
+	parents  map[int]int   // the ancestor to whose delete a child is left
+	children map[int][]int // the reverse of parents
+
+	approved map[api.Action]bool
+	removed  map[string]bool // the keys of the blockers that approved actions delete
+
+	outcomes []outcome.Outcome
+	visited  []bool
+}
+
+func newForecast(steps []api.Step, allow func(api.Action) bool) *forecast {
+	f := &forecast{
+		steps: steps, byID: make(map[string]int, len(steps)), parents: make(map[int]int), children: make(map[int][]int),
+		approved: make(map[api.Action]bool), removed: make(map[string]bool),
+	}
+	for i, step := range steps {
+		f.byID[step.ID] = i
+	}
+	for i, step := range steps {
+		// LeftTo may also be an owner, whose edge is in After like any other.
+		if parent, ok := f.byID[step.LeftTo]; ok && strings.HasPrefix(armid.Key(step.ID), armid.Key(step.LeftTo)+"/") {
+			f.parents[i], f.children[parent] = parent, append(f.children[parent], i)
+		}
+		for _, b := range step.Blockers {
+			for _, a := range b.Actions {
+				if _, asked := f.approved[a]; !asked && allow != nil {
+					f.approved[a] = allow(a)
+				}
+			}
+		}
+	}
+	return f
+}
+
+// outcomeOf returns "" for a step that is being worked out, which only a cycle in an edited plan leads back to.
+func (f *forecast) outcomeOf(i int) outcome.Outcome {
+	if f.visited[i] {
+		return f.outcomes[i]
+	}
+	f.visited[i] = true
+	facts := f.factsBeforeAttempt(i)
+	facts.PredecessorLeft = facts.PredecessorLeft || f.isHeldByChild(i)
+	facts.Blocked = f.isBlocked(i)
+	facts.Failed = !facts.WasAbsent && removalOf(f.steps[i]) == target.NotRemovable
+	facts.Gone = true
+	f.outcomes[i] = outcome.Of(facts)
+	return f.outcomes[i]
+}
+
+// factsBeforeAttempt returns what a worker knows when its turn comes.
+func (f *forecast) factsBeforeAttempt(i int) outcome.Facts {
+	step := &f.steps[i]
+	facts := outcome.Facts{Verdict: f.verdictOn(step), Requested: step.Origin != api.OriginChild, WasAbsent: step.Absent}
+	if parent, ok := f.parents[i]; ok && !f.goesBefore(i, parent) {
+		facts.Parent = f.outcomeOf(parent)
+	}
+	for _, e := range step.After {
+		first, ok := f.byID[e.ID]
+		if parent, isLeft := f.parents[first]; ok && (!isLeft || parent != i) && outcome.Left(f.outcomeOf(first)) {
+			facts.PredecessorLeft = true
+		}
+	}
+	return facts
+}
+
+// verdictOn returns what the gate says of a step whether or not its turn comes.
+func (f *forecast) verdictOn(step *api.Step) outcome.Outcome {
+	if step.KeptFor != "" {
+		return outcome.Kept
+	}
+	for _, b := range step.Blockers {
+		settled := len(b.Actions) == 0 && step.Expect == outcome.Blocked
+		if settled || slices.ContainsFunc(b.Actions, discardsGroup) && !f.isCleared(b) {
+			return outcome.Blocked
+		}
+	}
+	return ""
+}
+
+// discardsGroup reports whether an action is the approval to empty a group that a live resource manages.
+func discardsGroup(a api.Action) bool {
+	id, _ := armid.Parse(a.ID)
+	return a.Kind == api.ActionDiscard && id.IsGroup()
+}
+
+// goesBefore reports whether a child that nobody requested gets a delete of its own, which is blocked. Only
+// a child that must go before its parent has blockers, and the parent starts it.
+func (f *forecast) goesBefore(child, parent int) bool {
+	return f.steps[child].Origin == api.OriginChild && f.isBlocked(child) && outcome.Of(f.factsBeforeAttempt(parent)) == ""
+}
+
+// isHeldByChild reports whether a step's delete leads to that of a child which is blocked.
+func (f *forecast) isHeldByChild(i int) bool {
+	// Requested children are tried by themselves after a refusal for users, which a lock would come before.
+	refusedForUsers := len(f.steps[i].Blockers) > 0 && !slices.ContainsFunc(f.steps[i].Blockers, isLockOrImmovable)
+	return slices.ContainsFunc(f.children[i], func(child int) bool {
+		step := f.steps[child]
+		triedAlone := step.Origin == api.OriginChild || refusedForUsers && removalOf(step) != target.ByParentPUT
+		return triedAlone && f.isBlocked(child)
+	})
+}
+
+func isLockOrImmovable(b api.Blocker) bool {
+	return len(b.Actions) == 0 || b.Actions[0].Kind == api.ActionUnlock
+}
+
+func removalOf(step api.Step) target.Removal {
+	if step.OwnFunc {
+		return target.ByCallerFunc
+	}
+	id, _ := armid.Parse(step.ID)
+	return new(target.ByID(id, target.Given)).Removal()
+}
+
+func (f *forecast) isBlocked(i int) bool {
+	return slices.ContainsFunc(f.steps[i].Blockers, func(b api.Blocker) bool { return !f.isCleared(b) })
+}
+
+// isCleared is false for a blocker with no actions even if another step removes it, because Apply leaves
+// alone what the plan shows as staying.
+func (f *forecast) isCleared(b api.Blocker) bool {
+	return len(b.Actions) > 0 && (f.isApproved(b) || f.removed[armid.Key(b.ID)])
+}
+
+func (f *forecast) isApproved(b api.Blocker) bool {
+	return !slices.ContainsFunc(b.Actions, func(a api.Action) bool { return !f.approved[a] })
+}
+
+// noteRemovedBlockers adds to removed what goes for the sake of the steps that are deleted. It reports
+// whether there was anything new.
+func (f *forecast) noteRemovedBlockers() (grew bool) {
+	before := len(f.removed)
+	for i, step := range f.steps {
+		for _, b := range step.Blockers {
+			if f.outcomes[i] != outcome.Deleted || !f.isApproved(b) {
+				continue
+			}
+			for _, a := range b.Actions {
+				if a.Kind == api.ActionDelete || a.Kind == api.ActionUnlock {
+					f.removed[armid.Key(a.ID)] = true
+				}
+			}
+			for _, id := range b.With {
+				f.removed[armid.Key(id)] = true
+			}
+		}
+	}
+	return len(f.removed) > before
+}

@@ -1,0 +1,66 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/internal/armid"
+)
+
+// This file converts between a resource of the graph and the part of a step that records it.
+
+var originNames = []string{target.FoundChild: api.OriginChild, target.InGroup: api.OriginGroup, target.Given: ""}
+
+func stepFor(t *target.Target, identity target.Identity) api.Step {
+	return api.Step{
+		ID: t.Name, Uses: target.Distinct(t.Uses), APIVersion: t.APIVersion, OwnFunc: t.Delete != nil || t.Exists != nil,
+		Origin: originNames[t.Origin], Instance: identity.String(),
+	}
+}
+
+// TargetsOf returns the graph that a plan's steps record, with the plan's order. It refuses steps that it
+// cannot understand whole.
+func TargetsOf(steps []api.Step) (*target.Set, error) {
+	targets, seen := make([]target.Target, len(steps)), make(map[string]bool)
+	for i, step := range steps {
+		t, err := targetOf(step)
+		if err == nil && seen[t.Key()] {
+			err = errors.New("it has two steps")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the plan's step for %q: %w", step.ID, err)
+		}
+		targets[i], seen[t.Key()] = t, true
+	}
+	for _, step := range steps {
+		if step.LeftTo != "" && step.Origin == api.OriginChild && !seen[armid.Key(step.LeftTo)] {
+			return nil, fmt.Errorf("the plan leaves %q to %q, which has no step", step.ID, step.LeftTo)
+		}
+	}
+	return target.NewSet(targets), nil
+}
+
+var expectable = []outcome.Outcome{outcome.Deleted, outcome.Absent, outcome.Kept, outcome.Blocked, outcome.Failed, outcome.Skipped}
+
+func targetOf(step api.Step) (t target.Target, err error) {
+	if step.Origin == api.OriginAdded {
+		step.Origin = originNames[target.Given]
+	}
+	origin := slices.Index(originNames, step.Origin)
+	if origin < 0 || !slices.Contains(expectable, step.Expect) {
+		return t, fmt.Errorf("its origin %q or its expected outcome %q is unknown", step.Origin, step.Expect)
+	}
+	t = target.Target{Name: step.ID, Origin: target.Origin(origin), Uses: step.Uses, APIVersion: step.APIVersion}
+	for _, e := range step.After {
+		t.After = append(t.After, e.ID)
+	}
+	if t.ID, err = target.ParseID(step.ID); err != nil {
+		return t, err
+	}
+	t.Identity, err = target.ParseIdentity(step.Instance)
+	return t, err
+}

@@ -1,0 +1,168 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/ratelimit"
+	"github.com/disarm/disarm/internal/refs"
+	"github.com/disarm/disarm/internal/wait"
+)
+
+// Discover reads a resource, and returns it with the children that matter to the order. For a group
+// it also returns all that is in it, except locks.
+func (s *Store) Discover(ctx context.Context, id armid.ID) ([]target.Target, error) {
+	if catalog.IsLock(id) {
+		return nil, errors.New("it is a lock, which is deleted only through Add or an approved ActionUnlock")
+	}
+	self := target.ByID(id, target.Given)
+	reading := s.Get(ctx, id)
+	switch reading.Presence {
+	case snapshot.Absent:
+		self.Missing = true
+		return []target.Target{self}, nil
+	case snapshot.Unknown:
+		return nil, reading.Err
+	}
+	found := s.withChildren(ctx, self, reading.Document)
+	if !id.IsGroup() {
+		return found, wait.Interrupted(ctx, nil)
+	}
+	contents, err := s.discoverContents(ctx, id)
+	return append(found, contents...), err
+}
+
+// DiscoverAttached is [Store.Discover], and also returns what is attached to the resource alone, at
+// any distance. See [catalog.Type.Attachments].
+func (s *Store) DiscoverAttached(ctx context.Context, id armid.ID) ([]target.Target, error) {
+	found, err := s.Discover(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	seen := make(map[string]bool)
+	for _, resource := range found {
+		seen[resource.Key()] = true
+	}
+	for i := 0; i < len(found); i++ {
+		holder := found[i]
+		for _, attached := range attachmentsOf(holder.Facts) {
+			if seen[attached.Key()] {
+				continue
+			}
+			seen[attached.Key()] = true
+			more, err := s.Discover(ctx, attached)
+			if err != nil {
+				return nil, fmt.Errorf("reading the attached %s: %w", attached, err)
+			}
+			if !more[0].Missing && !hasOtherUser(more[0].Facts, holder.ID) {
+				found = append(found, more...)
+			}
+		}
+	}
+	return found, nil
+}
+
+func attachmentsOf(facts *refs.Facts) (ids []armid.ID) {
+	if facts == nil {
+		return nil
+	}
+	for _, ref := range facts.Refs {
+		if catalog.IsAttachment(facts.ID, ref.Path) {
+			ids = append(ids, ref.Target)
+		}
+	}
+	return ids
+}
+
+func hasOtherUser(facts *refs.Facts, user armid.ID) bool {
+	return slices.ContainsFunc(facts.Refs, func(ref refs.Ref) bool { return ref.TargetUsesHolder() && !user.Root().Contains(ref.Target) })
+}
+
+// withChildren returns a resource that has been read, and its children at any depth. Children that
+// cannot be listed are left out: a plan says so, and a run learns of them from ARM's refusal.
+func (s *Store) withChildren(ctx context.Context, self target.Target, body *Document) []target.Target {
+	self.Facts = s.keep(body).Facts
+	self.Identity.Body = self.Facts.Instance
+	found := []target.Target{self}
+	for _, child := range self.Facts.Children {
+		if catalog.Has(child, catalog.Inline) {
+			found = append(found, target.ByID(child, target.FoundChild))
+		}
+	}
+	for _, child := range s.OrderedChildren(ctx, self.ID) {
+		found = append(found, s.withChildren(ctx, target.ByID(child.ID, target.FoundChild), child)...)
+	}
+	return found
+}
+
+// OrderedChildren lists the direct children that matter to the order of deletion, as far as they can be listed.
+func (s *Store) OrderedChildren(ctx context.Context, parent armid.ID) []*Document {
+	return slices.DeleteFunc(s.Children(ctx, parent).Items, func(child *Document) bool { return needsApproval(child.ID) })
+}
+
+// needsApproval is true for a child such as a backup, which is not in the graph unless the caller names it.
+func needsApproval(id armid.ID) bool { return catalog.Of(id).Approval != catalog.NoApproval }
+
+func (s *Store) discoverContents(ctx context.Context, group armid.ID) ([]target.Target, error) {
+	contents := s.Contents(ctx, group)
+	if contents.State == Failed {
+		return nil, fmt.Errorf("listing the group: %w", contents.Err)
+	}
+	listed := slices.DeleteFunc(slices.Clone(contents.Items), func(item *Document) bool { return catalog.IsLock(item.ID) || needsApproval(item.ID) })
+	ids := make([]armid.ID, len(listed))
+	known := make(map[string]bool)
+	for i, item := range listed {
+		ids[i], known[item.ID.Key()] = item.ID, true
+	}
+	bodies := make(map[string]*Document)
+	for _, body := range s.listByType(ctx, ids) {
+		if bodies[body.ID.Key()] = body; !known[body.ID.Key()] {
+			listed = append(listed, body) // the group's listing has not caught up with it yet
+		}
+	}
+
+	found := make([][]target.Target, len(listed))
+	Parallel(len(listed), func(i int) { found[i] = s.discoverListed(ctx, listed[i], bodies[listed[i].ID.Key()]) })
+	return slices.Concat(found...), wait.Interrupted(ctx, nil)
+}
+
+// discoverListed handles one item of a group's listing. body is nil if it has yet to be read.
+func (s *Store) discoverListed(ctx context.Context, item, body *Document) []target.Target {
+	self, listed := target.ByID(item.ID, target.InGroup), item.Facts()
+	self.Identity.Listing = listed.Instance
+	if item.ID.Root().Key() != item.ID.Key() {
+		self.Origin = target.FoundChild
+	}
+	if body == nil {
+		reading := s.Get(ctx, item.ID)
+		if body = reading.Document; body == nil {
+			// The listing still gives its tags and its owner. ARM's refusals will tell the rest.
+			self.Facts, self.Missing = listed, reading.Presence == snapshot.Absent
+			return []target.Target{self}
+		}
+	}
+	return s.withChildren(ctx, self, body)
+}
+
+// listByType lists each collection that holds several of the ids, and returns the whole bodies. A
+// listing that fails returns nothing, and its resources are then read one by one.
+func (s *Store) listByType(ctx context.Context, ids []armid.ID) []*Document {
+	var samples []armid.ID
+	counts := make(map[string]int)
+	for _, id := range ids {
+		collection := path.Dir(id.Key())
+		if counts[collection]++; counts[collection] == worthAListing && !catalog.PartialInListing(id) {
+			samples = append(samples, id)
+		}
+	}
+	lists := make([][]*Document, len(samples))
+	Parallel(len(samples), func(i int) { lists[i], _ = s.arm.Siblings(ratelimit.Shortcut(ctx), samples[i], 0) })
+	return slices.Concat(lists...)
+}
