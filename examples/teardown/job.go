@@ -26,7 +26,7 @@ type job struct {
 	approved *deleter.Plan // for a saved plan: what is given to Apply
 
 	// These are for the output.
-	forecast *forecast
+	preview  *preview
 	choices  []sweep.Choice
 	skipped  []tfstate.Skipped
 	unread   []deleter.Result // the ids of the input that could not be read
@@ -83,7 +83,7 @@ func (j *job) prepare(ctx context.Context, in *input) error {
 	if err != nil {
 		return err
 	}
-	j.forecast = newForecast(j.plan, j.allows, j.request.covers())
+	j.preview = newPreview(j.plan, j.allows, j.request.covers())
 	j.describeBlockers(ctx)
 	return nil
 }
@@ -142,7 +142,7 @@ func (j *job) warnOfRetagged() {
 
 // checkLimits counts the blocked resources too, since the run tries to delete them.
 func (j *job) checkLimits() error {
-	atRisk := setOf().addNew(slices.Concat(j.forecast.going, j.forecast.blocked, j.forecast.purged)...)
+	atRisk := setOf().addNew(slices.Concat(j.preview.going, j.preview.blocked, j.preview.purged)...)
 	if groups := countGroups(atRisk); j.opts.maxGroups > 0 && groups > j.opts.maxGroups {
 		return fmt.Errorf("the run would delete in %d groups, and --max-groups is %d\nnothing was deleted", groups, j.opts.maxGroups)
 	}
@@ -165,7 +165,7 @@ func (j *job) showPlan() error {
 		_, err = fmt.Fprint(j.sys.stdout, j.plan.Mermaid())
 	default:
 		text := j.planText()
-		if overLimit == nil && len(j.forecast.going)+len(j.forecast.purged) > 0 {
+		if overLimit == nil && len(j.preview.going)+len(j.preview.purged) > 0 {
 			text += "Nothing was deleted: add --delete to carry this out.\n"
 		}
 		_, err = fmt.Fprint(j.sys.stdout, text)
@@ -177,7 +177,7 @@ func (j *job) showPlan() error {
 		return overLimit
 	case j.unread != nil:
 		return errLeft
-	case j.opts.detailedExitCode && len(j.forecast.blocked) > 0:
+	case j.opts.detailedExitCode && len(j.preview.blocked) > 0:
 		return errBlockers
 	}
 	return nil

@@ -23,7 +23,7 @@ type planTotals struct {
 }
 
 func (j *job) planTotals() planTotals {
-	f := j.forecast
+	f := j.preview
 	withData := slices.DeleteFunc(slices.Clone(f.going), func(id string) bool { return !holdsData(id) })
 	return planTotals{
 		Delete: len(f.going), Groups: countGroups(f.going), WithData: len(withData), Outside: countChanges(f.outside),

@@ -19,13 +19,13 @@ const shortList = 2
 
 // describeBlockers reads the tags of each blocker and the notes of each lock, which tell whose it is.
 func (j *job) describeBlockers(ctx context.Context) {
-	found := inParallel(j.forecast.blockers, func(o *obstacle) (d details) {
+	found := inParallel(j.preview.blockers, func(o *obstacle) (d details) {
 		if !o.cleared {
 			d, _ = j.conn.lookUp(ctx, o.id) // a blocker that cannot be read is shown without details
 		}
 		return d
 	})
-	for i, o := range j.forecast.blockers {
+	for i, o := range j.preview.blockers {
 		o.details = found[i]
 	}
 }
@@ -33,7 +33,7 @@ func (j *job) describeBlockers(ctx context.Context) {
 // planText returns the plan for a person who must decide. What needs most thought comes last, where
 // it stays on the screen.
 func (j *job) planText() string {
-	f, p := j.forecast, &page{verbose: j.opts.verbose}
+	f, p := j.preview, &page{verbose: j.opts.verbose}
 	if p.verbose {
 		j.writeSteps(p)
 	}
@@ -85,7 +85,7 @@ func (j *job) whyChosen() func(group string) string {
 
 // writeSpared writes the groups that the sweep did not choose, and those that it chose in vain.
 func (j *job) writeSpared(p *page) {
-	losing := setOf(mapped(j.forecast.going, groupOf)...)
+	losing := setOf(mapped(j.preview.going, groupOf)...)
 	write := func(title string, wanted func(sweep.Choice) bool) {
 		p.section(title)
 		choices := slices.DeleteFunc(slices.Clone(j.choices), func(c sweep.Choice) bool { return !wanted(c) })
@@ -154,7 +154,7 @@ func (j *job) writeObstacle(p *page, o *obstacle) {
 }
 
 func (j *job) writePlanTotals(p *page) {
-	f := j.forecast
+	f := j.preview
 	var needs []deleter.Action
 	for _, o := range f.blockers {
 		needs = append(needs, o.actions...)
@@ -189,15 +189,15 @@ func (j *job) writeIrreversibleFlags(p *page) {
 func (j *job) promptText() string {
 	p, t := &page{verbose: j.opts.verbose}, j.planTotals()
 	p.text("", "This deletes %s in %s, of which %d with data.", plural(t.Delete, "resource"), plural(t.Groups, "group"), t.WithData)
-	p.list("It purges: ", 2*shortList, p.names(j.forecast.purged))
+	p.list("It purges: ", 2*shortList, p.names(j.preview.purged))
 	if t.Blocked > 0 {
 		p.line("It also tries the %d that are blocked.", t.Blocked)
 	}
-	subscriptions := bucketsOf(slices.Concat(j.forecast.going, j.forecast.blocked, j.forecast.purged), subscriptionOf)
+	subscriptions := bucketsOf(slices.Concat(j.preview.going, j.preview.blocked, j.preview.purged), subscriptionOf)
 	p.list("Subscription: ", allLines, mapped(subscriptions, func(b bucket[string]) string { return cmp.Or(b.key, "none") }))
-	if len(j.forecast.outside) > 0 {
+	if len(j.preview.outside) > 0 {
 		p.line("Outside the input:")
-		j.writeChanges(p, j.forecast.outside)
+		j.writeChanges(p, j.preview.outside)
 	}
 	j.writeIrreversibleFlags(p)
 	return p.String()

@@ -34,7 +34,7 @@ func (j *job) summarize(report *deleter.Report, active map[string]*activity, too
 		}
 	}
 	// A child has no result of its own, but cannot outlive its parent.
-	for _, id := range slices.Concat(j.forecast.going, j.forecast.blocked) {
+	for _, id := range slices.Concat(j.preview.going, j.preview.blocked) {
 		if deleted.encloses(id) {
 			s.gone = append(s.gone, reported.addNew(id)...)
 		}

@@ -9,7 +9,7 @@ import (
 // writeSteps writes every step of a plan, in the order of deletion.
 func (j *job) writeSteps(p *page) {
 	verbs := make(map[string]string)
-	f := j.forecast
+	f := j.preview
 	for verb, ids := range map[string][]string{"blocked": f.blocked, "keep": f.kept, "absent": f.absent} {
 		for _, id := range ids {
 			verbs[fold(id)] = verb

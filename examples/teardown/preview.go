@@ -6,9 +6,9 @@ import (
 	"github.com/disarm/disarm/deleter"
 )
 
-// forecast is what a plan comes to under the approvals that were given. An id is in at most one of
-// its first four lists.
-type forecast struct {
+// preview sorts what a plan shows into the lists that the tool prints, going by the plan's outcomes under the
+// approvals that were given. An id is in at most one of its first four lists.
+type preview struct {
 	going   []string // the steps that go, what goes along, and what --allow deletes
 	blocked []string // the steps that are blocked or wait for a blocked one, with what they would take along
 	kept    []string
@@ -37,78 +37,78 @@ type obstacle struct {
 	details details
 }
 
-func newForecast(plan *deleter.Plan, allows func(deleter.Action) bool, inInput func(id string) bool) *forecast {
-	f := &forecast{blockers: findObstacles(plan, allows)}
-	stuck, steps := stuckSteps(plan, allows), idSet{}
+func newPreview(plan *deleter.Plan, allows func(deleter.Action) bool, inInput func(id string) bool) *preview {
+	p := &preview{blockers: findObstacles(plan, allows)}
+	expected, steps := plan.Outcomes(allows), idSet{}
 	for _, step := range plan.Steps {
 		steps.add(step.ID)
 		switch {
 		case step.Expect == deleter.Kept:
-			f.kept = append(f.kept, step.ID)
+			p.kept = append(p.kept, step.ID)
 		case step.Absent:
-			f.absent = append(f.absent, step.ID)
-		case stuck.has(step.ID):
-			f.blocked = append(f.blocked, step.ID)
+			p.absent = append(p.absent, step.ID)
+		case staysUnwanted(expected[step.ID]):
+			p.blocked = append(p.blocked, step.ID)
 		default:
-			f.going = append(f.going, step.ID)
+			p.going = append(p.going, step.ID)
 		}
 	}
 
-	counted := setOf(slices.Concat(f.going, f.blocked, f.kept, f.absent)...)
+	counted := setOf(slices.Concat(p.going, p.blocked, p.kept, p.absent)...)
 	for _, step := range plan.Steps {
 		if step.Expect == deleter.Kept {
 			continue
 		}
 		if step.Purges {
-			f.purged = append(f.purged, step.ID)
+			p.purged = append(p.purged, step.ID)
 		}
 		if !step.Absent && !inInput(step.ID) { // --with-attached has added it
-			f.outside = append(f.outside, change{kind: deleter.ActionDelete, id: step.ID})
+			p.outside = append(p.outside, change{kind: deleter.ActionDelete, id: step.ID})
 		}
 		along := counted.addNew(step.With...)
-		if stuck.has(step.ID) {
-			f.blocked = append(f.blocked, along...)
+		if staysUnwanted(expected[step.ID]) {
+			p.blocked = append(p.blocked, along...)
 		} else {
-			f.going = append(f.going, along...)
-			f.addLeftovers(step.Leftovers, allows, counted)
+			p.going = append(p.going, along...)
+			p.addLeftovers(step.Leftovers, allows, counted)
 		}
 		// Those of a blocked step are shown too, since the run tries to delete it.
 		if outside := slices.DeleteFunc(along, steps.encloses); len(outside) > 0 {
-			f.outside = append(f.outside, change{id: step.ID, with: outside})
+			p.outside = append(p.outside, change{id: step.ID, with: outside})
 		}
 	}
-	for _, o := range f.blockers {
+	for _, o := range p.blockers {
 		if o.cleared {
-			f.addApproved(o, counted)
+			p.addApproved(o, counted)
 		}
 	}
-	return f
+	return p
 }
 
-func (f *forecast) addApproved(o *obstacle, counted idSet) {
+func (p *preview) addApproved(o *obstacle, counted idSet) {
 	with := counted.addNew(o.with...)
-	f.going = append(f.going, with...)
+	p.going = append(p.going, with...)
 	for i, action := range o.actions {
 		c := change{kind: action.Kind, id: action.ID}
 		if i == len(o.actions)-1 {
 			c.with = with
 		}
-		f.outside = append(f.outside, c)
+		p.outside = append(p.outside, c)
 		if removes(action) {
-			f.going = append(f.going, counted.addNew(action.ID)...)
+			p.going = append(p.going, counted.addNew(action.ID)...)
 		}
 		if action.Kind == deleter.ActionPurge {
-			f.leftovers = slices.DeleteFunc(f.leftovers, func(l deleter.Leftover) bool { return fold(l.ID) == fold(action.ID) })
+			p.leftovers = slices.DeleteFunc(p.leftovers, func(l deleter.Leftover) bool { return fold(l.ID) == fold(action.ID) })
 		}
 	}
 }
 
-func (f *forecast) addLeftovers(leftovers []deleter.Leftover, allows func(deleter.Action) bool, counted idSet) {
+func (p *preview) addLeftovers(leftovers []deleter.Leftover, allows func(deleter.Action) bool, counted idSet) {
 	for _, l := range leftovers {
 		if action, ok := tidying(l); !ok || !allows(action) {
-			f.leftovers = append(f.leftovers, l)
+			p.leftovers = append(p.leftovers, l)
 		} else if counted.addNew(l.ID) != nil {
-			f.going, f.outside = append(f.going, l.ID), append(f.outside, change{kind: action.Kind, id: l.ID})
+			p.going, p.outside = append(p.going, l.ID), append(p.outside, change{kind: action.Kind, id: l.ID})
 		}
 	}
 }
@@ -126,7 +126,7 @@ func findObstacles(plan *deleter.Plan, allows func(deleter.Action) bool) (obstac
 	}
 	byKey := make(map[key]*obstacle)
 	for _, step := range plan.Steps {
-		if !isHeldUp(step) {
+		if !staysUnwanted(step.Expect) {
 			continue
 		}
 		for _, b := range step.Blockers {
@@ -147,41 +147,9 @@ func findObstacles(plan *deleter.Plan, allows func(deleter.Action) bool) (obstac
 	return obstacles
 }
 
-// isHeldUp reports whether a step is expected to stay against the user's wish, if nothing is approved.
-func isHeldUp(step deleter.Step) bool {
-	return !slices.Contains([]deleter.Outcome{deleter.Deleted, deleter.Absent, deleter.Kept}, step.Expect)
-}
-
-// stuckSteps returns the steps that are held up in spite of the approvals. The plan knows no
-// approvals, so with any of them this follows its edges from each blocker that is not cleared. Where
-// no edge shows why a step waits, the step counts as going: a total may be too high, but not too low.
-func stuckSteps(plan *deleter.Plan, allows func(deleter.Action) bool) idSet {
-	cleared := func(b deleter.Blocker) bool { return isCleared(b, allows) }
-	var queue []string
-	heldUp, anyCleared := idSet{}, false
-	waiting := make(map[string][]string) // by the folded id of what they wait for
-	for _, step := range plan.Steps {
-		if !isHeldUp(step) {
-			continue
-		}
-		heldUp.add(step.ID)
-		anyCleared = anyCleared || slices.ContainsFunc(step.Blockers, cleared)
-		if step.Expect == deleter.Failed || !all(step.Blockers, cleared) {
-			queue = append(queue, step.ID)
-		}
-		waiting[fold(step.LeftTo)] = append(waiting[fold(step.LeftTo)], step.ID)
-		for _, edge := range step.After {
-			waiting[fold(edge.ID)] = append(waiting[fold(edge.ID)], step.ID)
-		}
-	}
-	if !anyCleared {
-		return heldUp
-	}
-	stuck := setOf(queue...)
-	for ; len(queue) > 0; queue = queue[1:] {
-		queue = append(queue, stuck.addNew(waiting[fold(queue[0])]...)...)
-	}
-	return stuck
+// staysUnwanted reports whether a resource with the outcome stays against the user's wish.
+func staysUnwanted(o deleter.Outcome) bool {
+	return o != deleter.Deleted && o != deleter.Absent && o != deleter.Kept
 }
 
 // countGroups returns how many groups the ids are, or lie in.
