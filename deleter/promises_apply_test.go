@@ -46,7 +46,7 @@ func TestAPlanIsAnUpperBound(t *testing.T) {
 	defer func() { t.Log(story) }()
 	var told sync.Once
 	count := tally{}
-	defer count.check(t, slices.DeleteFunc(slices.Clone(everyKind), func(kind deleter.ActionKind) bool { return kind == deleter.ActionRepair })...)
+	defer count.check(t, everyKindBut(deleter.ActionRepair)...)
 	rapid.Check(t, func(t *rapid.T) {
 		d := draw{t}
 		tr := d.trial()

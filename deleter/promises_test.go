@@ -156,7 +156,6 @@ func (d draw) names(tr *trial) {
 		inNamedGroup := slices.ContainsFunc(tr.named, func(g string) bool { return isGroup(g) && under(g, id) })
 		switch {
 		case id == openAI: // Its remains hold a subnet, and a run purges only the remains of its own graph.
-		case id == backupVault && inNamedGroup: // A plan does not show the discard that an unexpected vault needs.
 		case networkStays && (under(vnet, id) || under(otherGroup, id)), tr.discover && inNamedGroup, d.oneIn(omit, "omit"):
 			continue
 		}
@@ -181,6 +180,10 @@ func (tr *trial) soon() time.Duration {
 // other users of what it would edit, so it cannot show that.
 func (tr *trial) metAFailedNIC() bool {
 	return slices.ContainsFunc(tr.Requests(), func(r fakearm.Request) bool { return r.Code == "ReferencedResourceNotProvisioned" })
+}
+
+func everyKindBut(kind deleter.ActionKind) []deleter.ActionKind {
+	return slices.DeleteFunc(slices.Clone(everyKind), func(other deleter.ActionKind) bool { return other == kind })
 }
 
 func isServiceLink(id string) bool { return strings.Contains(id, "/serviceAssociationLinks/") }

@@ -174,6 +174,21 @@ func TestManagedGroups(t *testing.T) {
 	})
 }
 
+func TestAPassing404DoesNotFreeANodeGroup(t *testing.T) {
+	const cluster = groups + "main/providers/Microsoft.ContainerService/managedClusters/aks"
+	for name, fault := range map[string]armtest.Fault{"once": {Count: 1}, "for ten seconds": {For: 10 * time.Second}} {
+		t.Run(name, func(t *testing.T) {
+			onFake(t, func(t *testing.T, f *fixture) {
+				f.load(object{"id": cluster, "properties": object{"nodeResourceGroup": "nodes"}}, object{"id": groups + "nodes", "managedBy": cluster})
+				fault.ID, fault.Status, fault.Code = cluster, 404, "ResourceNotFound"
+				require.NoError(t, f.Inject(fault))
+				assert.Contains(t, f.judge(Rule{Names: []string{"nodes"}})["nodes"], "- managed by")
+				assert.Empty(t, f.UnusedFaults())
+			})
+		})
+	}
+}
+
 func TestOneSubscriptionCannotBeListed(t *testing.T) {
 	const other = "11111111-0000-0000-0000-000000000000"
 	onFake(t, func(t *testing.T, f *fixture) {
