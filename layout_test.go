@@ -62,6 +62,8 @@ func TestImportsGoDownward(t *testing.T) {
 		case file.dir == "armtest":
 			allowed = []string{"internal/fakearm"}
 		case file.dir == "internal/fakearm": // it must not share a mistake with the library
+		case file.dir == "deleter/internal/armfixture": // it is in no layer, so only tests may import it
+			continue
 		default:
 			assert.NotRegexp(t, "^deleter/", file.dir, "add the package to layers")
 			continue
@@ -100,7 +102,7 @@ func TestPurePackagesDoNoIO(t *testing.T) {
 
 // The code that plans and diagnoses reads through package store, which cannot write.
 func TestOnlyTheEngineCanWrite(t *testing.T) {
-	mayHoldClient := []string{"store", "engine"}
+	mayHoldClient := []string{"store", "engine", "armfixture"}
 	for _, file := range sourceFiles(t) {
 		if name, ok := strings.CutPrefix(file.dir, "deleter/internal/"); ok && !slices.Contains(mayHoldClient, name) {
 			assert.NotContains(t, file.imports, "./internal/armclient", file.name)
