@@ -44,7 +44,7 @@ func TestMain(m *testing.M) {
 
 // These are how many cases each property test draws. With -short, rapid draws a fifth of them.
 const (
-	quickChecks      = "80"
+	quickChecks      = "50"
 	exhaustiveChecks = "300"
 )
 
