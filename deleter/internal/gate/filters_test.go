@@ -23,6 +23,7 @@ func TestSameInstance(t *testing.T) {
 	judgeScenes(t, []scene{
 		{name: "the same resource", estate: aDisk, then: put(disk, `"tags": {"a": "b"}`), write: del, want: "passes"},
 		{name: "a namesake", estate: aDisk, then: recreate(disk), write: del, want: "absent"},
+		{name: "a namesake of a network", estate: estate{body(vnet)}, then: recreate(vnet), write: deleteOf(vnet), want: "absent"},
 		{name: "a namesake behind one 404", estate: aDisk, then: all(recreate(disk), miss(disk, 1)), write: del, want: "absent"},
 		{name: "a namesake after an accepted delete", estate: aDisk, then: recreate(disk), write: accepted(del), want: "absent"},
 		{name: "a namesake outside the graph", estate: aDisk, then: recreate(disk), write: write(gate.DeleteOther, disk), want: "absent"},
@@ -222,7 +223,11 @@ func TestNotManaged(t *testing.T) {
 }
 
 func TestNothingUnexpected(t *testing.T) {
-	const lock = armfixture.InGroup + "Microsoft.Authorization/locks/lock"
+	const (
+		lock      = armfixture.InGroup + "Microsoft.Authorization/locks/lock"
+		site      = armfixture.InGroup + "Microsoft.Web/sites/site"
+		farSubnet = armfixture.Subscription + "/resourceGroups/far/providers/Microsoft.Network/virtualNetworks/far/subnets/far"
+	)
 	aDisk, aWidget, del := estate{body(disk)}, estate{body(widget)}, deleteOf(group)
 	withDisk, withWidget := given(group, disk), given(group, widget)
 	deleted := members{disk: {Started: true, Outcome: outcome.Deleted}, widget: {Started: true, Outcome: outcome.Deleted}}
@@ -230,6 +235,7 @@ func TestNothingUnexpected(t *testing.T) {
 	stillListed := func(id string) change {
 		return all(inject(fakearm.Fault{Kind: fakearm.LagLists, Lag: time.Hour}), remove(id))
 	}
+	deleteSite := []api.Action{{Kind: api.ActionDelete, ID: site, For: group}}
 	deleteDisk := []api.Action{{Kind: api.ActionDelete, ID: disk, For: group}}
 	judgeScenes(t, []scene{
 		{name: "empty", write: del, want: "passes"},
@@ -244,6 +250,11 @@ func TestNothingUnexpected(t *testing.T) {
 		{name: "an approved stranger", estate: aDisk, approved: deleteDisk, write: del, want: "passes by the delete of disk"},
 		{name: "one of two strangers is approved", estate: estate{body(disk), body(widget)}, approved: deleteDisk, write: del, want: "held by widget"},
 		{name: "an approved stranger that outlasted a delete", estate: aDisk, approved: deleteDisk, write: accepted(del), want: "held by disk"},
+		{
+			name: "an approved stranger that needs a before-step", estate: estate{body(site, `"properties": {"virtualNetworkSubnetId": "`+farSubnet+`"}`)},
+			approved: deleteSite, write: del, want: "held by site",
+		},
+		{name: "an approved stranger whose before-step is not due", estate: estate{body(site)}, approved: deleteSite, write: del, want: "passes by the delete of site"},
 		{name: "an approved stranger that is kept now", keep: true, approved: deleteDisk, then: put(disk, keepTag), write: del, want: "held by disk"},
 		{name: "an approved stranger that the plan does not show", plan: steps{{ID: group}}, approved: deleteDisk, then: put(disk), write: del, want: "held by disk"},
 

@@ -2,10 +2,10 @@ package gate_test
 
 import (
 	"context"
+	"net/http"
 	"path"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -83,14 +83,13 @@ func TestFreshUntil(t *testing.T) {
 		assert.ErrorIs(t, check.Judge(ctx).Err, context.Canceled)
 		assert.Zero(t, check.FreshUntil)
 	})
-	t.Run("after slow reads the resource is read again", func(t *testing.T) {
-		synctest.Test(t, func(t *testing.T) {
-			arm := armfixture.New(t, &fakearm.Options{Latency: timing.Fresh / 3})
-			check := scene{estate: estate{body(disk), body(vm, ownsDisk)}, keep: true, write: deleteOf(vm)}.newCheck(t, arm)
-			time.Sleep(timing.Fresh)
-			require.True(t, check.Judge(t.Context()).Passes())
-			assert.GreaterOrEqual(t, time.Until(check.FreshUntil), timing.Fresh/2)
-		})
+	armfixture.Run(t, "the resource is read again after a slow read of what it owns", func(t *testing.T, arm *armfixture.ARM) {
+		slow := inject(fakearm.Fault{ID: disk, Count: 1, Status: http.StatusServiceUnavailable, Header: http.Header{"Retry-After": {"20"}}})
+		check := scene{estate: estate{body(disk), body(vm, ownsDisk)}, keep: true, then: slow, write: deleteOf(vm)}.newCheck(t, arm)
+		start := time.Now()
+		require.True(t, check.Judge(t.Context()).Passes())
+		require.Greater(t, time.Since(start), timing.Fresh/2)
+		assert.Equal(t, timing.Fresh, time.Until(check.FreshUntil))
 	})
 }
 

@@ -20,9 +20,11 @@ import (
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/hook"
 	"github.com/disarm/disarm/deleter/internal/planner"
+	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/fakearm"
 )
 
@@ -214,8 +216,6 @@ func summary(v gate.Verdict) string {
 
 // view is a run in which nothing has started, except for what the scene's members say.
 type view struct {
-	blocker.View // the gate needs only the methods below
-
 	teardown *planner.Teardown
 	scene    scene
 }
@@ -231,6 +231,12 @@ func (v view) Locate(id armid.ID) (blocker.Member, bool) {
 }
 
 func (v view) RequiredBy(armid.ID) string { return v.scene.write.Target.Name }
+
+func (view) Departed() []blocker.Departed { return nil }
+
+func (view) KnownUsers(armid.ID) []relation.Use { return nil }
+
+func (view) EditedModel(armid.ID) catalog.Model { return "" }
 
 func (view) AwaitElsewhere(armid.ID) bool { return false }
 
