@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/internal/fakearm"
 )
 
 func approving(kinds ...deleter.ActionKind) func(deleter.Action) bool {
@@ -106,5 +107,15 @@ func TestOutcomesOfTheStoredFormats(t *testing.T) {
 
 		want[locked], want[owned] = deleter.Deleted, deleter.Deleted
 		assert.Equal(t, want, plan.Outcomes(approving(deleter.ActionUnlock)))
+	})
+}
+
+func TestAnApprovedUnlockOfBothSidesOfAPairingNeedsNoModify(t *testing.T) {
+	withServices(t, seeds{fakearm.PairedNamespaces(bus, bus+"2"), raw(lockBody(group, "CanNotDelete"))}, func(t *testing.T, az *azure) {
+		graph := az.added(bus, bus+"2")
+		expected := az.storedPlan(graph).Outcomes(func(a deleter.Action) bool { return a.Kind == deleter.ActionUnlock })
+		assert.Equal(t, all(deleter.Deleted, bus, bus+"2"), expected)
+		az.allow(deleter.ActionUnlock)
+		az.run(graph, expected)
 	})
 }

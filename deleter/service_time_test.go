@@ -193,3 +193,11 @@ func TestAPlanShowsThatTheRemainsOfAnEarlierRunHoldASubnet(t *testing.T) {
 		assertActions(t, az.asked, action(deleter.ActionPurge, openAI, vnet))
 	})
 }
+
+func TestASecondRunWaitsForTheRemainsThatItPurgesToLetGo(t *testing.T) {
+	withServices(t, seeds{fakearm.Network(vnet, "a"), agents}, func(_ *testing.T, az *azure) {
+		az.run(az.added(openAI), nil)
+		az.Purge = true
+		az.run(az.added(openAI, vnet), all(deleter.Absent, openAI))
+	})
+}

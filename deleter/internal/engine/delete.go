@@ -131,21 +131,18 @@ func (w *worker) afterDelete(ctx context.Context) {
 	if n.ID.IsZero() {
 		return
 	}
-	d := deletion{Deleted: leftover.Deleted{ID: n.ID, Facts: w.resource.facts}, beneficiary: w.job.beneficiary, at: time.Now()}
+	remains, whyNotPurged := w.settleRemains(ctx, accepted)
+	d := deletion{Deleted: leftover.Deleted{ID: n.ID, Facts: w.resource.facts}, beneficiary: w.job.beneficiary, at: time.Now(), remains: remains}
 	if accepted {
 		d.along, d.Extensions = w.resource.tookAlong, w.resource.extensions
 		if w.job.isApproved() {
 			w.ledger.addRemoved(d.beneficiary, n.Name)
 		}
 	}
-	remains, whyNotPurged := w.settleRemains(ctx, accepted)
-	if d.remains = remains; remains != nil {
+	if remains != nil {
 		w.ledger.addLeftover(d.beneficiary, remains.Leftover(n.Name, whyNotPurged))
-		if d.Facts == nil && remains.Body != nil {
-			d.Facts = remains.Facts()
-		}
 	}
-	wentEarlier := remains != nil || w.goesWithAnother(n)
+	wentEarlier := remains != nil || w.ledger.entryOf(n).purged || w.goesWithAnother(n)
 	if accepted || wentEarlier && !w.Store.IsReplaced(n.ID) {
 		w.ledger.addDeletion(d)
 	}

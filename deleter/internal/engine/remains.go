@@ -44,6 +44,9 @@ func (w *worker) settleRemains(ctx context.Context, deleted bool) (left *leftove
 		}
 	}
 	found, err := w.findRemains(ctx, purges, expected != nil && expected.CanPurge())
+	if found != nil && w.resource.facts == nil {
+		w.resource.facts = found.Facts() // an earlier run has deleted it, and the remains still show what it held
+	}
 	switch {
 	case err != nil && purges:
 		return cmp.Or(expected, leftover.Unknown(n.ID)), "its remains could not be read: " + errtext.Brief(err).Error()

@@ -30,7 +30,7 @@ func Outcomes(steps []api.Step, allow func(api.Action) bool) []outcome.Outcome {
 // forecast gathers the [outcome.Facts] of each step. A step is known by its index.
 type forecast struct {
 	steps    []api.Step
-	byID     map[string]int
+	byKey    map[string]int
 	parents  map[int]int   // the ancestor to whose delete a child is left
 	children map[int][]int // the reverse of parents
 
@@ -43,15 +43,15 @@ type forecast struct {
 
 func newForecast(steps []api.Step, allow func(api.Action) bool) *forecast {
 	f := &forecast{
-		steps: steps, byID: make(map[string]int, len(steps)), parents: make(map[int]int), children: make(map[int][]int),
+		steps: steps, byKey: make(map[string]int, len(steps)), parents: make(map[int]int), children: make(map[int][]int),
 		approved: make(map[api.Action]bool), removed: make(map[string]bool),
 	}
 	for i, step := range steps {
-		f.byID[step.ID] = i
+		f.byKey[target.KeyOf(step.ID)] = i
 	}
 	for i, step := range steps {
 		// LeftTo may also be an owner, whose edge is in After like any other.
-		if parent, ok := f.byID[step.LeftTo]; ok && strings.HasPrefix(armid.Key(step.ID), armid.Key(step.LeftTo)+"/") {
+		if parent, ok := f.byKey[target.KeyOf(step.LeftTo)]; ok && strings.HasPrefix(armid.Key(step.ID), armid.Key(step.LeftTo)+"/") {
 			f.parents[i], f.children[parent] = parent, append(f.children[parent], i)
 		}
 		for _, b := range step.Blockers {
@@ -88,7 +88,7 @@ func (f *forecast) factsBeforeAttempt(i int) outcome.Facts {
 		facts.Parent = f.outcomeOf(parent)
 	}
 	for _, e := range step.After {
-		first, ok := f.byID[e.ID]
+		first, ok := f.byKey[target.KeyOf(e.ID)]
 		if parent, isLeft := f.parents[first]; ok && (!isLeft || parent != i) && outcome.Left(f.outcomeOf(first)) {
 			facts.PredecessorLeft = true
 		}
@@ -152,8 +152,21 @@ func (f *forecast) isBlocked(i int) bool {
 // isCleared is false for a blocker with no actions even if another step removes it, because Apply leaves
 // alone what the plan shows as staying.
 func (f *forecast) isCleared(b api.Blocker) bool {
-	return len(b.Actions) > 0 && (f.isApproved(b) || f.removed[armid.Key(b.ID)])
+	return len(b.Actions) > 0 && (f.isApproved(b) || f.removed[armid.Key(b.ID)] || f.isFreedPartner(b))
 }
+
+// isFreedPartner reports whether a blocker is the other side of a pairing, and the approvals let the run
+// delete that too. To end the pairing then changes nothing that stays.
+func (f *forecast) isFreedPartner(b api.Blocker) bool {
+	partner, inPlan := f.byKey[armid.Key(b.ID)]
+	if !inPlan || !modifies(b) {
+		return false
+	}
+	own := slices.DeleteFunc(slices.Clone(f.steps[partner].Blockers), modifies)
+	return len(own) > 0 && !slices.ContainsFunc(own, func(b api.Blocker) bool { return !f.isCleared(b) })
+}
+
+func modifies(b api.Blocker) bool { return len(b.Actions) > 0 && b.Actions[0].Kind == api.ActionModify }
 
 func (f *forecast) isApproved(b api.Blocker) bool {
 	return !slices.ContainsFunc(b.Actions, func(a api.Action) bool { return !f.approved[a] })

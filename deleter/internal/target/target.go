@@ -133,15 +133,19 @@ func LooksLikeID(s string) bool {
 	return strings.HasPrefix(s, "subscriptions/") || strings.HasPrefix(s, "providers/")
 }
 
+// KeyOf is [Target.Key] for a name that has not been parsed.
+func KeyOf(name string) string {
+	if LooksLikeID(name) {
+		return armid.Key(name)
+	}
+	return name
+}
+
 // Distinct returns the first spelling of each id or name, in a new slice.
 func Distinct(names []string) (distinct []string) {
 	seen := make(map[string]bool, len(names))
 	for _, name := range names {
-		key := name
-		if LooksLikeID(name) {
-			key = armid.Key(name)
-		}
-		if !seen[key] {
+		if key := KeyOf(name); !seen[key] {
 			seen[key] = true
 			distinct = append(distinct, name)
 		}
