@@ -180,3 +180,26 @@ func TestWhatAPlanShowsUnderABlockerGoesOnlyWithThatBlocker(t *testing.T) {
 		assert.True(t, az.Exists(far(disk)))
 	})
 }
+
+func TestApplyDoesNotPurgeWhatThePlanShowsAsStaying(t *testing.T) {
+	inAzure(t, []obj{body(vault, nil), lockBody(subscription, "CanNotDelete")}, func(t *testing.T, az *azure) {
+		az.Purge = true
+		plan := az.storedPlan(az.added(vault))
+		az.Remove(lockOn(subscription))
+		az.Purge = false
+		az.run(az.added(vault), nil)
+		require.NotEmpty(t, az.Remains())
+		az.Purge = true
+		got, err := az.apply(plan)
+		assert.NotEmpty(t, az.Remains(), "%v %v", got, err)
+	})
+}
+
+func TestApplyOfAnUnreadableOwnerTakesNoMoreAlong(t *testing.T) {
+	inAzure(t, append(machine(), vmBody(vm, nic, disk, "Delete")), func(t *testing.T, az *azure) {
+		az.Inject(unreadable(vm))
+		plan := az.storedPlan(az.added(vm))
+		report, err := az.Apply(t.Context(), az.client, plan)
+		assert.True(t, az.Exists(disk), "%v removed=%v %v", report.Results[0].Outcome, report.Results[0].Removed, err)
+	})
+}

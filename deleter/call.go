@@ -12,6 +12,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/engine"
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/hook"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/planner"
 	"github.com/disarm/disarm/deleter/internal/retry"
 	"github.com/disarm/disarm/deleter/internal/store"
@@ -79,7 +80,7 @@ func (c *call) run(ctx context.Context, span string) (_ *Report, err error) {
 
 	teardown, err := c.read(ctx, gate.Config{Hooks: hooks})
 	if err != nil {
-		return c.notStarted(ctx, err), err
+		return c.notStarted(ctx, hooks, err), err
 	}
 	run := engine.New(teardown, engine.Config{
 		Retry:   retry.Config{Patience: wait.Or(c.Patience, defaultPatience), OwnPatience: c.Patience > 0, Grace: c.BlockerGrace},
@@ -96,31 +97,30 @@ func (c *call) run(ctx context.Context, span string) (_ *Report, err error) {
 	return report, err
 }
 
-// read reads and orders the graph, within Timeout.
+// read reads and orders the graph.
 func (c *call) read(ctx context.Context, config gate.Config) (_ *planner.Teardown, err error) {
 	if c.Keep != nil {
 		var endSpan func(error)
 		ctx, endSpan = c.client.startSpan(ctx, "deleter.Keep")
 		defer func() { endSpan(err) }()
 	}
-	ctx, cancel := wait.Bound(ctx, c.Timeout)
-	defer cancel()
 	config.Graph, config.Bound, config.RequireSearch = c.graph, c.bound, c.RequireSearch
-	teardown, err := planner.Read(ctx, store.New(c.client.toARM(), c.graph.APIVersion), c.discovered, config)
+	from := planner.Source{Store: store.New(c.client.toARM(), c.graph.APIVersion), Discovered: c.discovered, Timeout: c.Timeout}
+	teardown, err := planner.Read(ctx, from, config)
 	if err != nil {
 		return nil, fmt.Errorf("deleter: %w", err)
 	}
 	return teardown, nil
 }
 
-// notStarted reports a run that ended before its first delete.
-func (c *call) notStarted(ctx context.Context, err error) *Report {
-	report, ended := new(Report), Skipped
-	if ctx.Err() != nil {
-		ended = Interrupted
-	}
+// notStarted reports a run that ended before its first delete. One that was refused has no events.
+func (c *call) notStarted(ctx context.Context, hooks *hook.Hooks, err error) *Report {
+	report, ended := new(Report), outcome.Of(outcome.Facts{PredecessorLeft: true, Interrupted: ctx.Err() != nil})
 	for _, t := range c.graph.All() {
 		report.Results = append(report.Results, Result{ID: t.Name, Outcome: ended, Err: err})
+		if ended == Interrupted {
+			hooks.Emit(Event{Kind: EventEnd, ID: t.Name, Outcome: ended, Reason: err.Error(), Err: err})
+		}
 	}
 	return report
 }

@@ -48,8 +48,9 @@ type Deleter struct {
 	// Default: 10 minutes, or longer where the run has deleted a resource that is known to let go late.
 	Patience time.Duration
 
-	// Timeout bounds the work on one resource or action, not counting its waits for others. A deadline on
-	// the context replaces it. Default: 2 hours.
+	// Timeout bounds the work on one resource or action, not counting its waits for others. It also bounds
+	// a plan, and the reading that a Keep or Apply needs before the first write. A deadline on the context
+	// replaces it. Default: 2 hours.
 	Timeout time.Duration
 
 	// Concurrency is how many of the caller's own [Resource.Delete] funcs may run at once. The

@@ -29,5 +29,5 @@
 //  6. A second run is always safe, after a cancel or a crash at any moment. There is no state to keep.
 //  7. The token goes only to the ARM endpoint that the caller configured.
 //  8. A plan is an upper bound. Of all that ARM lists, [Deleter.Apply] removes and changes nothing that
-//     the plan does not show.
+//     the plan does not show, unless [Deleter.AskUnplanned] is set and Allow approves it.
 package deleter

@@ -1,6 +1,8 @@
 package deleter_test
 
 import (
+	"context"
+	"fmt"
 	"net/http"
 	"strings"
 	"sync"
@@ -122,4 +124,25 @@ func TestADeleteThatSucceededIsNotRepeatedOnWhatMayBeANamesake(t *testing.T) {
 		az.spares(az.added(address), address)
 		assert.Equal(t, []string{"DELETE ip Accepted"}, az.writes())
 	})
+}
+
+func TestAGroupsApprovedItemIsCheckedAgain(t *testing.T) {
+	for _, slowAllow := range []bool{false, true} {
+		t.Run(fmt.Sprint("slowAllow=", slowAllow), func(t *testing.T) {
+			estate := []obj{body(elsewhere(disk), nil), body(vm, obj{"storageProfile": obj{"osDisk": obj{"deleteOption": "Delete", "managedDisk": ref(elsewhere(disk))}}})}
+			if !slowAllow {
+				estate = append(estate, body(address, obj{"provisioningState": "Deleting"}))
+			}
+			keeping(t, estate, func(t *testing.T, az *azure) {
+				if slowAllow {
+					az.Allow = func(context.Context, deleter.Action) bool { time.Sleep(5 * time.Minute); return true }
+				}
+				time.AfterFunc(time.Minute, func() { az.load(body(elsewhere(disk), nil, keepTag)) })
+				time.AfterFunc(5*time.Minute, func() { az.Remove(address) })
+				report, err := az.DeleteInOrder(t.Context(), az.added(group))
+				assert.True(t, az.Exists(elsewhere(disk)), "%v %v %v", report.Results[0].Outcome, report.Results[0].Removed, err)
+				time.Sleep(time.Hour)
+			})
+		})
+	}
 }

@@ -113,9 +113,9 @@ func TestOutcomesOfTheStoredFormats(t *testing.T) {
 func TestAnApprovedUnlockOfBothSidesOfAPairingNeedsNoModify(t *testing.T) {
 	withServices(t, seeds{fakearm.PairedNamespaces(bus, bus+"2"), raw(lockBody(group, "CanNotDelete"))}, func(t *testing.T, az *azure) {
 		graph := az.added(bus, bus+"2")
-		expected := az.storedPlan(graph).Outcomes(func(a deleter.Action) bool { return a.Kind == deleter.ActionUnlock })
-		assert.Equal(t, all(deleter.Deleted, bus, bus+"2"), expected)
+		foreseen := az.storedPlan(graph).Outcomes(func(a deleter.Action) bool { return a.Kind == deleter.ActionUnlock })
+		assert.Equal(t, all(deleter.Deleted, bus, bus+"2"), foreseen)
 		az.allow(deleter.ActionUnlock)
-		az.run(graph, expected)
+		az.run(graph, foreseen)
 	})
 }

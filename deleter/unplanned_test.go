@@ -119,3 +119,23 @@ func TestAskUnplannedLeavesWhatThePlanProtects(t *testing.T) {
 		})
 	}
 }
+
+func TestAskUnplannedTakesNoStepWithoutAllow(t *testing.T) {
+	pair := []string{bus, bus + "2"}
+	for _, ask := range []bool{false, true} {
+		inAzure(t, []obj{body(pair[0], nil), body(pair[1], nil), part(aliasOf(pair[0]), obj{"role": "PrimaryNotReplicating"}), part(aliasOf(pair[1]), obj{"role": "PrimaryNotReplicating"})}, func(t *testing.T, az *azure) {
+			plan := az.storedPlan(az.added(pair...))
+			for _, s := range plan.Steps {
+				assert.Empty(t, s.BeforeSteps)
+			}
+			for i, role := range []string{"Primary", "Secondary"} {
+				az.load(part(aliasOf(pair[i]), obj{"partnerNamespace": pair[1-i], "role": role}))
+			}
+			az.AskUnplanned = ask
+			report, err := az.Apply(t.Context(), az.client, plan)
+			for _, r := range report.Results {
+				assert.Empty(t, r.BeforeSteps, "AskUnplanned=%v: %v %v %v", ask, r.Outcome, err, az.writes())
+			}
+		})
+	}
+}

@@ -17,8 +17,8 @@ import (
 // This file looks past the first refusal. ARM refuses over a lock or a child before it looks at users. A
 // resource that has to stay anyway should keep its lock and its children, so the users are examined first.
 
-// wouldChangeTarget reports whether clearing the blockers of a delete would unlock or change its resource.
-func wouldChangeTarget(f *finder) bool {
+// wouldUnlockOrChange reports whether clearing the blockers of a delete would unlock or change its resource.
+func wouldUnlockOrChange(f *finder) bool {
 	changes := func(b Blocker) bool { return b.changesTarget() || b.Stage() == Unlocks }
 	return !f.Edits && !f.target().IsGroup() && slices.ContainsFunc(f.earlier, changes)
 }
@@ -92,6 +92,7 @@ func ChildrenFirst(ctx context.Context, env Env, parent *order.Node) List {
 	if len(children) == 0 {
 		return nil
 	}
+	// The graph's own children count as evidence here, even if no listing shows them.
 	inGraph := rule{"children in the graph", evidence, (*finder).isUnsent, func(f *finder, _ context.Context) { f.found = children }}
 	found := newInquiry(env, Question{Targets: []armid.ID{parent.ID}}).ask(ctx, append(rules(), inGraph))
 	needsRefusal := func(b Blocker) bool { return b.BeforeStep() != nil && !b.BeforeStep().Entry.PreventsDamage }

@@ -46,7 +46,7 @@ func rules() []rule {
 		{"search", lastResort, isUnexplained, (*finder).searchUsers},
 		{"unreadable target", lastResort, hasNoSuspect, (*finder).findUnreadableTarget},
 
-		{"look ahead", consequences, wouldChangeTarget, (*finder).lookAhead},
+		{"look ahead", consequences, wouldUnlockOrChange, (*finder).lookAhead},
 	}
 }
 
@@ -98,8 +98,15 @@ type finding struct {
 	hasRemedies bool
 }
 
-// merged keeps one of the blockers that say the same of one resource: that with the higher situation, or
-// else a direct one. It sorts them by the stage of their remedies.
+// outweighs reports whether b says more than another blocker of the same finding.
+func (b Blocker) outweighs(other Blocker) bool {
+	if order := cmp.Or(cmp.Compare(b.Situation, other.Situation), b.Until.Compare(other.Until)); order != 0 {
+		return order > 0
+	}
+	return other.Indirect && !b.Indirect
+}
+
+// merged keeps one blocker for each finding, and sorts them by the stage of their remedies.
 func merged(found List) (list List) {
 	at := make(map[finding]int, len(found))
 	for _, b := range found {
@@ -107,13 +114,9 @@ func merged(found List) (list List) {
 		if step := b.BeforeStep(); step != nil {
 			key.step = step.Name
 		}
-		i, known := at[key]
-		switch {
-		case !known:
+		if i, known := at[key]; !known {
 			at[key], list = len(list), append(list, b)
-		case b.Situation > list[i].Situation:
-			list[i] = b
-		case b.Situation == list[i].Situation && list[i].Indirect && !b.Indirect:
+		} else if b.outweighs(list[i]) {
 			list[i] = b
 		}
 	}

@@ -295,3 +295,14 @@ func TestUserComesWithAllThatIsInItsOwnWay(t *testing.T) {
 		assert.Equal(t, want, summary(Find(t.Context(), env, refused(subnet, errclass.InUse, nic)).Blockers))
 	})
 }
+
+func TestALateHolderThatTheRefusalNamesKeepsItsTimeInAnyOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		env := world{
+			departed: []Departed{{ID: armfixture.ID(database)}}, members: map[string]Member{database: {Outcome: outcome.Deleted}},
+		}.env(t)
+		q, reversed := refused(subnet, errclass.InUse, database), rules()
+		slices.Reverse(reversed)
+		assert.Equal(t, summary(askInOrder(t, env, q, rules()).Blockers), summary(askInOrder(t, env, q, reversed).Blockers))
+	})
+}

@@ -24,6 +24,8 @@ type DueStep struct {
 	Name     string          // for people; it differs from that of any other step of the resource
 	On       *store.Document // the resource, or the child, for which the request is filled in
 	Location string          // of the resource, since a child may have none
+
+	NeedsApproval bool // it is taken only if Allow says yes
 }
 
 // findProtection looks for a setting of the target that makes ARM refuse, and that is never switched off.
@@ -154,42 +156,46 @@ func (f *finder) subjectsOf(ctx context.Context, self *store.Document, entry *ca
 }
 
 func (f *finder) addStep(ctx context.Context, step *DueStep) {
-	self := f.target()
-	remedy := Remedy{Means: TakeStep, Stage: Steps, ID: self, Step: step}
-	switch entry := step.Entry; {
+	self, entry := f.target(), step.Entry
+	kind, affected, why := api.ActionDiscard, step.On, "needs a step that destroys data: "
+	step.NeedsApproval = entry.Approval != catalog.NoApproval
+	partnerRuns := false
+	if entry.Approval == catalog.NeedsModify {
+		kind, affected, why = api.ActionModify, partnerOf(step), "would be changed by a step that it needs: "
+		step.NeedsApproval, partnerRuns = f.examinePartner(ctx, affected.ID)
+	}
+	switch remedy := (Remedy{Means: TakeStep, Stage: Steps, ID: self, Step: step}); {
 	case !f.Gate.AllowsStep(self, step):
 		// A step with no condition may have nothing to do with the refusal, which waiting may still end.
 		if entry.PreventsDamage || entry.When.At != "" {
 			f.note(self, situation.Immovable, "needs a step that the plan does not show: "+step.Name)
 		}
-	case entry.Approval == catalog.NeedsDiscard:
-		f.proposeForTarget(ctx, api.ActionDiscard, step.On, "needs a step that destroys data: "+step.Name, remedy)
-	case entry.Approval == catalog.NeedsModify:
-		f.addStepThatModifies(ctx, remedy)
+	case partnerRuns:
+		f.note(affected.ID, situation.BeingDeleted, "is about to be deleted")
+	case step.NeedsApproval:
+		f.proposeForTarget(ctx, kind, affected, why+step.Name, remedy)
 	default:
 		f.add(Blocker{Name: self.String(), Situation: situation.Child, Remedies: []Remedy{remedy}})
 	}
 }
 
-// addStepThatModifies adds a step that changes another resource too, such as the other side of a pairing.
-// That needs an approval, unless the other resource is deleted as well.
-func (f *finder) addStepThatModifies(ctx context.Context, remedy Remedy) {
-	step, other := remedy.Step, remedy.Step.On
+// partnerOf returns the other resource that a step changes, such as the other side of a pairing. Only its id is known.
+func partnerOf(step *DueStep) *store.Document {
 	if id, err := armid.Parse(jsonpath.Text(step.On.Body, step.Entry.AffectsAt)); err == nil {
-		other = &store.Document{ID: id}
+		return &store.Document{ID: id}
 	}
-	// Until the run has tried to delete the other resource, that may yet turn out to stay.
-	m, inRun := f.View.Locate(other.ID)
+	return step.On
+}
+
+// examinePartner reports whether the other resource that a step changes may stay, so that the step needs
+// an approval. It may until the run has tried to delete it. aboutToBeTried says that this will soon be known.
+func (f *finder) examinePartner(ctx context.Context, id armid.ID) (mayStay, aboutToBeTried bool) {
+	m, inRun := f.View.Locate(id)
 	hasOwnTurn := inRun && m.willBeDeleted() && m.Node.DeletedWith == nil
-	untried := hasOwnTurn && !m.Tried && !m.WaitsForAsker
-	switch {
-	case untried && m.Running:
-		f.note(other.ID, situation.BeingDeleted, "is about to be deleted")
-	case untried, !f.goesToo(ctx, other.ID):
-		f.proposeForTarget(ctx, api.ActionModify, other, "would be changed by a step that it needs: "+step.Name, remedy)
-	default:
-		f.add(Blocker{Name: f.target().String(), Situation: situation.Child, Remedies: []Remedy{remedy}})
+	if hasOwnTurn && !m.Tried && !m.WaitsForAsker {
+		return true, m.Running
 	}
+	return !f.goesToo(ctx, id), false
 }
 
 // goesToo reports whether the run has deleted id, or is to and has no lock or outside user in sight.

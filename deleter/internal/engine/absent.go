@@ -3,9 +3,11 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/errclass"
@@ -13,7 +15,8 @@ import (
 	"github.com/disarm/disarm/internal/catalog"
 )
 
-// This file deals with a resource that reads as absent, and that may be sent no DELETE to prove it.
+// This file deals with resources whose bodies have not been seen: they read as absent, and may be sent no
+// DELETE to prove it, or ARM could not be reached for them.
 
 // unconfirmedError says that a resource reads as absent, and that this cannot be believed yet.
 type unconfirmedError struct {
@@ -44,22 +47,32 @@ func (w *worker) confirmAbsence(ctx context.Context, absent *unconfirmedError) e
 	return errTurnedUp
 }
 
-// awaitThoseThatMayTurnUp makes a group, or a resource that holds keys, wait for the graph's resources that
-// read as absent. One of those may turn up, be kept, and depend on it.
-func (w *worker) awaitThoseThatMayTurnUp() {
+func holdsKeys(n *order.Node) bool { return catalog.Has(n.ID.Root(), catalog.HoldsKeys) }
+
+// awaitUnknownUsers makes a group, or a resource that holds keys, wait for the graph's resources whose bodies
+// have not been seen. One that reads as absent may turn up and be kept, and one that could not be read may
+// have to stay. Either may depend on this one. The error is an [*ending].
+func (w *worker) awaitUnknownUsers() error {
 	n := w.job.node
-	mayBeNeeded := n.ID.IsGroup() || catalog.Has(n.ID.Root(), catalog.HoldsKeys)
-	if !mayBeNeeded || w.Gate.MayTurnUp(n.Target) {
-		return
+	if !n.ID.IsGroup() && !holdsKeys(n) || w.Gate.MayTurnUp(n.Target) {
+		return nil
 	}
-	var others []*order.Node
-	for _, other := range w.scheduler.mayTurnUp {
-		matters := !n.ID.IsGroup() || n.ID.Contains(other.ID)
-		if m, ok := w.scheduler.locate(w.job, other.ID); ok && matters && m.CanBeAwaited() {
-			others = append(others, other)
+	var users, running []*order.Node
+	for _, other := range w.scheduler.unknown {
+		m, ok := w.scheduler.locate(w.job, other.ID)
+		if !ok || m.WaitsForAsker || n.ID.IsGroup() && !n.ID.Contains(other.ID) {
+			continue
+		}
+		if users = append(users, other); m.Outcome == "" {
+			running = append(running, other)
 		}
 	}
-	if len(others) > 0 {
-		w.awaitAndTell("other resources read as absent, and may yet turn up", others...)
+	if len(running) > 0 {
+		w.awaitAndTell("other resources could not be read yet, and may depend on it", running...)
 	}
+	// The gate has judged one that turned up. What an unread one needs is still not known.
+	if left := slices.DeleteFunc(users, func(user *order.Node) bool { return !user.Unread || !outcome.Left(w.outcomeOf(user)) }); len(left) > 0 {
+		return w.skippedFor(left)
+	}
+	return nil
 }

@@ -28,12 +28,12 @@ func mayJoinBatch(n *order.Node) bool { return n.Removal() == target.ByParentPUT
 func (s *scheduler) formBatch(first *job) (formed bool) {
 	n := first.node
 	siblings := s.batchable[n.ID.Parent().Key()]
-	if !s.awaitsBatch(first) || !slices.Contains(siblings, first) {
+	if !s.mayJoinBatchNow(first) || !slices.Contains(siblings, first) {
 		return false
 	}
 	members := []*order.Node{n}
 	for _, sibling := range siblings {
-		if s.schedule.Ready(sibling.node.Job) && s.awaitsBatch(sibling) {
+		if s.schedule.Ready(sibling.node.Job) && s.mayJoinBatchNow(sibling) {
 			members = append(members, sibling.node)
 		}
 	}
@@ -49,8 +49,8 @@ func (s *scheduler) formBatch(first *job) (formed bool) {
 	return true
 }
 
-// awaitsBatch reports whether a child has yet to be removed, and nothing stops it from trying.
-func (s *scheduler) awaitsBatch(j *job) bool {
+// mayJoinBatchNow reports whether a child has yet to be removed, and has not tried a batch.
+func (s *scheduler) mayJoinBatchNow(j *job) bool {
 	n := j.node
 	if j.status.started || j.status.batch != nil || !mayJoinBatch(n) {
 		return false
@@ -91,14 +91,7 @@ func (w *worker) removeInline(ctx context.Context, children []*order.Node) error
 		}
 		return err
 	}
-	wr := write{targets: ids, deletes: true, failFast: len(children) > 1, attempt: w.withAround(editParent)}
-	wr.checks = func() (checks []*check) {
-		for _, child := range children {
-			checks = append(checks, w.deleteCheck(child))
-		}
-		return checks
-	}
-	return w.send(ctx, wr)
+	return w.send(ctx, write{targets: ids, deletes: true, failFast: len(children) > 1, attempt: w.withAround(editParent), checks: w.deleteChecks(children...)})
 }
 
 // checkNoDanglingReference returns an error if a sibling still refers to one of the removed children.

@@ -26,7 +26,9 @@ import (
 // delete returns nil once the job's resource is gone.
 func (w *worker) delete(ctx context.Context) error {
 	w.resource.facts = w.job.node.Facts
-	w.awaitThoseThatMayTurnUp()
+	if err := w.awaitUnknownUsers(); err != nil {
+		return err
+	}
 	err := w.remove(ctx)
 	if err == nil {
 		w.afterDelete(ctx)
@@ -62,8 +64,7 @@ func (w *worker) remove(ctx context.Context) error {
 			return nil
 		}
 	}
-	checks := func() []*check { return []*check{w.deleteCheck(n)} }
-	return w.send(ctx, write{targets: []armid.ID{n.ID}, deletes: true, attempt: w.withChildrenFirst(attempt), checks: checks})
+	return w.send(ctx, write{targets: []armid.ID{n.ID}, deletes: true, attempt: w.withChildrenFirst(attempt), checks: w.deleteChecks(n)})
 }
 
 // sendDelete is one attempt at the built-in delete.

@@ -132,8 +132,7 @@ func (w *worker) removeDangling(ctx context.Context, id armid.ID) (left bool, wh
 	}
 
 	removed := false
-	wr := write{targets: []armid.ID{id}, optional: true}
-	wr.checks = func() []*check { return []*check{w.actionCheck(*w.job.node.Target, gate.DeleteOther)} }
+	wr := write{targets: []armid.ID{id}, optional: true, checks: w.actionChecks(*w.job.node.Target, gate.DeleteOther)}
 	wr.attempt = func(ctx context.Context, p *permit) error {
 		if dangles, err := w.readDangling(ctx, id); !dangles {
 			return err // Allow may have taken its time

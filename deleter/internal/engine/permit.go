@@ -33,18 +33,21 @@ type check struct {
 	verdict gate.Verdict // the latest
 }
 
-// deleteCheck returns the check for the delete of a job's resource, and for its before-steps.
-func (w *worker) deleteCheck(n *order.Node) *check {
-	write := gate.Write{Target: *n.Target, Kind: gate.DeleteTarget}
-	if w.job.kind == adoptedJob {
-		write.Kind, write.Approved = gate.DeleteOther, w.job.isApproved()
+// deleteChecks returns the checks for the delete of a job's resources, and for a before-step of that delete.
+func (w *worker) deleteChecks(nodes ...*order.Node) (checks []*check) {
+	for _, n := range nodes {
+		write := gate.Write{Target: *n.Target, Kind: gate.DeleteTarget}
+		if w.job.kind == adoptedJob {
+			write.Kind, write.Approved = gate.DeleteOther, w.job.isApproved()
+		}
+		checks = append(checks, &check{Check: w.Gate.NewCheck(write, w.env()), node: n})
 	}
-	return &check{Check: w.Gate.NewCheck(write, w.env()), node: n}
+	return checks
 }
 
-// actionCheck returns the check for an approved write to a resource that has no job of its own.
-func (w *worker) actionCheck(t target.Target, kind gate.Kind) *check {
-	return &check{Check: w.Gate.NewCheck(gate.Write{Target: t, Kind: kind, Approved: true}, w.env())}
+// actionChecks returns the checks for an approved write to a resource that has no job of its own.
+func (w *worker) actionChecks(t target.Target, kind gate.Kind) []*check {
+	return []*check{{Check: w.Gate.NewCheck(gate.Write{Target: t, Kind: kind, Approved: true}, w.env())}}
 }
 
 // maxStaleRounds is how often the checks are made before a write gives up.
@@ -96,7 +99,7 @@ func (w *worker) judge(ctx context.Context, c *check) error {
 	case v.Outcome != "":
 		return forbidden(v)
 	case len(v.Blockers) > 0:
-		return &heldError{text: v.Err.Error(), blockers: v.Blockers, byGate: true}
+		return &heldError{text: v.Err.Error(), blockers: v.Blockers}
 	}
 	return c.verdict.Err
 }
@@ -105,7 +108,6 @@ func (w *worker) judge(ctx context.Context, c *check) error {
 type heldError struct {
 	text     string
 	blockers blocker.List
-	byGate   bool
 }
 
 func (e *heldError) Error() string      { return e.text }

@@ -43,7 +43,7 @@ func TestStaleCheckIsMadeAgainBeforeTheRequestLeaves(t *testing.T) {
 					return del(ctx)
 				},
 			}, time.Hour, func(error) {})
-			teardown, err := planner.Read(t.Context(), arm.NewStore(), nil, gate.Config{Graph: target.NewSet(graph(given(nic))), Hooks: hooks})
+			teardown, err := planner.Read(t.Context(), planner.Source{Store: arm.NewStore(), Timeout: time.Hour}, gate.Config{Graph: target.NewSet(graph(given(nic))), Hooks: hooks})
 			require.NoError(t, err)
 			results := New(teardown, Config{Retry: retry.Config{Patience: time.Minute}, Timeout: time.Hour, Client: arm.Client}).Execute(t.Context())
 

@@ -17,8 +17,8 @@ type scheduler struct {
 	order *order.Order
 	// batchable holds the inline children that could join a batch, by the key of their parent.
 	batchable map[string][]*job
-	// mayTurnUp holds the resources with a delete of their own that read as absent when the run began.
-	mayTurnUp []*order.Node
+	// unknown holds the resources with a delete of their own whose bodies were not seen when the run began.
+	unknown []*order.Node
 
 	mu       sync.Mutex
 	launch   func(*job) // starts a worker, and does not block
@@ -41,12 +41,11 @@ func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler
 	for i, n := range t.Order.Nodes {
 		jobs[i].assignment = assignment{node: n, beneficiary: n}
 		s.jobs[i] = &jobs[i]
-		switch {
-		case t.Gate.MayTurnUp(n.Target):
-			if n.DeletedWith == nil && !n.ID.IsGroup() {
-				s.mayTurnUp = append(s.mayTurnUp, n)
-			}
-		case batches && mayJoinBatch(n) && t.Gate.Stays(n.Target) == "":
+		mayTurnUp, hasOwnDelete := t.Gate.MayTurnUp(n.Target), n.DeletedWith == nil && !n.ID.IsGroup()
+		if hasOwnDelete && (mayTurnUp || n.Unread && !holdsKeys(n)) {
+			s.unknown = append(s.unknown, n)
+		}
+		if mayGo := !mayTurnUp && t.Gate.Stays(n.Target) == ""; mayGo && batches && mayJoinBatch(n) {
 			parent := n.ID.Parent().Key()
 			s.batchable[parent] = append(s.batchable[parent], s.jobs[i])
 		}

@@ -81,7 +81,7 @@ func (w *worker) takeStep(ctx context.Context, r blocker.Remedy) error {
 	})
 	defer w.Store.Forget(n.ID)
 	for _, call := range calls {
-		wr := write{targets: []armid.ID{n.ID}, optional: true, checks: func() []*check { return []*check{w.deleteCheck(n)} }}
+		wr := write{targets: []armid.ID{n.ID}, optional: true, checks: w.deleteChecks(n)}
 		wr.attempt = func(ctx context.Context, p *permit) error {
 			return ignoreAbsence(w.Client.Do(ctx, call, p.observer(onAccepted)))
 		}

@@ -27,8 +27,7 @@ type write struct {
 	targets []armid.ID // what it removes, or the one resource that it edits
 	deletes bool
 	attempt attempt
-	// checks returns new checks of the gate, for one attempt.
-	checks func() []*check
+	checks  []*check // the gate's, one for each target
 
 	failFast bool // see [retry.Config]
 	// optional says that its failure is only reported. No blocker is looked for, and it is not tried for long.
@@ -44,7 +43,6 @@ type retryLoop struct {
 	since  time.Time // when the attempts since the last progress began
 
 	// These describe the latest attempt.
-	checks      []*check
 	changesSeen int // the run's count, just before it
 	refusal     error
 	info        errclass.Info
@@ -140,14 +138,13 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 // passAndAttempt asks the gate before the attempt, and once more when the request has waited for its
 // budget and is about to leave.
 func (l *retryLoop) passAndAttempt(ctx context.Context, p *permit) error {
-	// A check that held the write back is used again, since it may have examined a whole group.
-	if held, ok := errors.AsType[*heldError](l.refusal); !ok || !held.byGate {
-		l.checks = l.write.checks()
+	for _, c := range l.write.checks {
+		c.FreshUntil = time.Time{} // an earlier attempt may have changed something
 	}
 	if l.write.targets[0].IsGroup() {
 		ctx = ratelimit.Urgent(ctx) // nothing should queue between the listing and the delete
 	}
-	p.checks, p.recheck = l.checks, func() error { return p.passGate(ratelimit.Urgent(ctx)) }
+	p.checks, p.recheck = l.write.checks, func() error { return p.passGate(ratelimit.Urgent(ctx)) }
 	if err := p.passGate(ctx); err != nil {
 		return err
 	}

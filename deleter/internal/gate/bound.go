@@ -12,7 +12,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/catalog"
 )
 
 // Bound is what an approved plan shows, and so the most that applying it may do. It does not change.
@@ -125,7 +124,9 @@ func (b *Bound) MayAsk(a api.Action) bool {
 }
 
 // AllowsPurge reports whether the remains of a graph's resource may be purged. A nil Bound allows that.
-func (b *Bound) AllowsPurge(id armid.ID) bool { return b == nil || b.steps[id.Key()].Purges }
+func (b *Bound) AllowsPurge(id armid.ID) bool {
+	return b == nil || b.steps[id.Key()].Purges && stayingVerdict(b.steps[id.Key()]).Passes()
+}
 
 // AllowsStep implements [blocker.Gate].
 func (g *Gate) AllowsStep(id armid.ID, due *blocker.DueStep) bool {
@@ -133,6 +134,5 @@ func (g *Gate) AllowsStep(id armid.ID, due *blocker.DueStep) bool {
 	if b == nil || b.steps[id.Key()] == nil {
 		return true // a plan shows that a blocker goes, but not how
 	}
-	isAction := due.Entry.Approval != catalog.NoApproval
-	return isAction && b.askUnplanned || slices.Contains(b.steps[id.Key()].BeforeSteps, due.Name)
+	return due.NeedsApproval && b.askUnplanned || slices.Contains(b.steps[id.Key()].BeforeSteps, due.Name)
 }

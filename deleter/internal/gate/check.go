@@ -25,10 +25,10 @@ type Check struct {
 	// before the first call, and after one that did not pass.
 	FreshUntil time.Time
 
-	gate    *Gate
-	env     blocker.Env
-	matcher matcher
-	items   map[string]examinedItem // of a group's listing, by key
+	gate     *Gate
+	env      blocker.Env
+	matcher  matcher
+	contents contents // of a group
 
 	// These are what the latest reads have shown.
 	node       *relation.Node   // nil if nothing had to be read
@@ -53,7 +53,8 @@ func (c *Check) Judge(ctx context.Context) (verdict Verdict) {
 	return verdict
 }
 
-// Predict is [Check.Judge] on the reads of the survey, for the delete of a graph's resource.
+// Predict returns the verdict on the delete of a graph's resource by the reads of the survey, which must
+// have been made.
 func (c *Check) Predict(ctx context.Context) Verdict {
 	s := c.gate.survey
 	c.node, c.evaluation = s.Index.Node(c.Target.Key()), s.Evaluation

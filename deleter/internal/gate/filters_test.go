@@ -293,3 +293,10 @@ func TestNothingUnexpected(t *testing.T) {
 		assert.Equal(t, "held by disk", summary(teardown.Gate.NewCheck(del, env).Judge(t.Context())))
 	})
 }
+
+func TestSameInstanceByTheListingAlone(t *testing.T) {
+	judgeScenes(t, []scene{
+		{name: "under a Keep", estate: estate{body(widget)}, graph: given(group, widget), keep: true, then: recreate(widget), write: deleteOf(widget), want: "blocked by widget"},
+		{name: "under a plan", estate: estate{body(widget)}, graph: given(group, widget), plan: steps{{ID: group, With: []string{widget}}, {ID: widget}}, then: recreate(widget), write: deleteOf(widget), want: "blocked by widget"},
+	})
+}

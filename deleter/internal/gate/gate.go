@@ -35,7 +35,6 @@ import (
 
 // filter is one reason to stop a write.
 type filter struct {
-	name string
 	// needs returns how far the reads before the write must reach.
 	needs func(*Gate, Write) reach
 	judge func(*Check, context.Context) Verdict
@@ -45,12 +44,12 @@ type filter struct {
 // because some filters pass other resources through the gate.
 func filters() []filter {
 	return []filter{
-		{"same instance", readSelfIfRemoved, (*Check).sameInstance},
-		{"not absent", readNothingMore, (*Check).notAbsent},
-		{"not kept", readUsersIfKeeping, (*Check).notKept},
-		{"within the plan", readCascadeIfBound, (*Check).withinPlan},
-		{"not managed", readNothingMore, (*Check).notManaged},
-		{"nothing unexpected", readNothingMore, (*Check).nothingUnexpected},
+		{needsSelf, (*Check).sameInstance},
+		{needsNothing, (*Check).notAbsent},
+		{needsUsers, (*Check).notKept},
+		{needsCascade, (*Check).withinPlan},
+		{needsNothing, (*Check).notManaged},
+		{needsNothing, (*Check).nothingUnexpected},
 	}
 }
 
@@ -64,8 +63,8 @@ const (
 	readUsers         // what those are in, who uses them, and what the kept ones among them depend on
 )
 
-// readNothingMore is for a filter that makes its own reads, or that uses those of the others.
-func readNothingMore(*Gate, Write) reach { return readNothing }
+// needsNothing is for a filter that makes its own reads, or that uses those of the others.
+func needsNothing(*Gate, Write) reach { return readNothing }
 
 func (g *Gate) reachFor(w Write) (farthest reach) {
 	if g.Describe && w.removes() {
@@ -170,9 +169,12 @@ type Gate struct {
 // write's wait for its budget.
 const reuseFor = timing.Fresh / 2
 
-// New returns a gate that reads through s. If s reuses answers, as that of a plan does, the checks do so too.
+// New returns a gate that reads through s. For a plan that must be a view which reuses every answer.
 func New(s *store.Store, config Config) *Gate {
-	return &Gate{Config: config, store: s.AtLeastRecent(reuseFor), filters: filters()}
+	if !config.Describe {
+		s = s.Recent(reuseFor)
+	}
+	return &Gate{Config: config, store: s, filters: filters()}
 }
 
 // Clear implements [blocker.Gate].

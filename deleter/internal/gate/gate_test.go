@@ -18,7 +18,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/situation"
 	"github.com/disarm/disarm/deleter/internal/timing"
-	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/fakearm"
 	"github.com/disarm/disarm/internal/refs"
 )
@@ -186,11 +185,11 @@ func TestBound(t *testing.T) {
 		assert.True(t, none.AllowsPurge(id(disk)))
 	})
 	t.Run("AllowsStep", func(t *testing.T) {
-		allows := func(b *gate.Bound, resource string, step *catalog.BeforeStep) bool {
+		allows := func(b *gate.Bound, resource string, needsApproval bool) bool {
 			g := &gate.Gate{Config: gate.Config{Bound: b}}
-			return g.AllowsStep(id(resource), &blocker.DueStep{Name: "stop", Entry: step})
+			return g.AllowsStep(id(resource), &blocker.DueStep{Name: "stop", NeedsApproval: needsApproval})
 		}
-		plain, needsApproval := new(catalog.BeforeStep), &catalog.BeforeStep{Approval: catalog.NoApproval + 1}
+		const plain, needsApproval = false, true
 		assert.True(t, allows(strict, subnet, plain))
 		assert.False(t, allows(strict, disk, plain))
 		assert.False(t, allows(strict, disk, needsApproval))

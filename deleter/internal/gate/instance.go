@@ -7,16 +7,18 @@ import (
 	"fmt"
 
 	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/errtext"
+	"github.com/disarm/disarm/internal/refs"
 )
 
 // This file holds the filters that keep a DELETE from reaching a resource that nobody has looked at.
 
-func readSelfIfRemoved(g *Gate, w Write) reach {
+func needsSelf(g *Gate, w Write) reach {
 	if w.removes() && g.store.CanRead(w.Target.ID) {
 		return readSelf
 	}
@@ -26,7 +28,7 @@ func readSelfIfRemoved(g *Gate, w Write) reach {
 var errMayBeNamesake = errclass.WithClass(errors.New("its delete succeeded, and what has its id now may be a new resource"), errclass.Conflict)
 
 // sameInstance stops the delete of a namesake, and of what may be one.
-func (c *Check) sameInstance(context.Context) Verdict {
+func (c *Check) sameInstance(ctx context.Context) Verdict {
 	if c.node == nil || !c.removes() || c.onlyProposed {
 		return Verdict{}
 	}
@@ -41,16 +43,45 @@ func (c *Check) sameInstance(context.Context) Verdict {
 			return Verdict{Outcome: outcome.Absent}
 		}
 	}
-	switch {
-	case n.ReadErr == nil:
-	case c.Succeeded:
+	if n.ReadErr != nil && c.Succeeded {
 		return Verdict{Outcome: outcome.Failed, Err: fmt.Errorf("its delete succeeded, but it cannot be read: %w", errtext.Brief(n.ReadErr))}
-	case wasKnown:
-		cause := causeOf(n.ReadErr)
-		why := "could not be read, so it may have been replaced by a new resource of the same name"
-		return blockedBy(c.Target.Name, why+": "+cause.Error(), fmt.Errorf("it %s: %w", why, cause))
+	}
+	switch known := s.Identity(id); {
+	case known == target.Identity{}, n.Presence == snapshot.Absent:
+		return Verdict{}
+	case !wasKnown && known.Listing != refs.Instance{}:
+		return c.sameInListing(ctx, target.Identity{Listing: known.Listing})
+	case n.ReadErr != nil:
+		return unreadable(n, whyMayBeNamesake)
 	}
 	return Verdict{}
+}
+
+const whyMayBeNamesake = "it may have been replaced by a new resource of the same name"
+
+// sameInListing is sameInstance for a resource that only its group's listing has dated. A listing lags, so
+// another date is no proof that the resource is gone.
+func (c *Check) sameInListing(ctx context.Context, known target.Identity) Verdict {
+	id, match := c.Target.ID, target.Unclear
+	for _, item := range c.gate.store.Group(ctx, id.Group()).Under(id) {
+		if item.ID.Key() == id.Key() {
+			match = known.Compare(target.IdentityOf(nil, item))
+		}
+	}
+	switch {
+	case match == target.Namesake:
+		const why = "is listed with another creation time, so " + whyMayBeNamesake
+		return blockedBy(c.Target.Name, why, errclass.WithClass(errors.New("it "+why), errclass.Conflict))
+	case match == target.Unclear && c.node.ReadErr != nil:
+		return unreadable(c.node, whyMayBeNamesake)
+	}
+	return Verdict{}
+}
+
+// unreadable is the verdict that the failed read of a resource stops the write. so completes "…, so".
+func unreadable(n *relation.Node, so string) Verdict {
+	why, cause := "could not be read, so "+so, causeOf(n.ReadErr)
+	return blockedBy(n.Name, why+": "+cause.Error(), fmt.Errorf("%s %s: %w", n.Name, why, cause))
 }
 
 // causeOf returns the error of a failed read in a form that is fit for a result.

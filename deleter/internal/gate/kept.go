@@ -31,7 +31,7 @@ func (g *Gate) Keeps(facts *refs.Facts) bool {
 	return g.keeps(target.Target{Name: facts.ID.String(), ID: facts.ID, Facts: facts})
 }
 
-func readUsersIfKeeping(g *Gate, _ Write) reach {
+func needsUsers(g *Gate, _ Write) reach {
 	if g.isKeeping() {
 		return readUsers
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/errtext"
 )
@@ -40,8 +41,9 @@ func (c *Check) notManaged(ctx context.Context) Verdict {
 		return Verdict{}
 	}
 
+	// One answer serves all the resources in the group.
 	why := "manages the group, and is not in the graph"
-	switch reading := c.gate.store.GetConfirmed(ctx, manager, store.ExpectEither); reading.Presence {
+	switch reading := c.gate.store.Recent(timing.Lag).GetConfirmed(ctx, manager, store.ExpectEither); reading.Presence {
 	case snapshot.Absent, snapshot.Deleting:
 		return Verdict{}
 	case snapshot.Unknown:

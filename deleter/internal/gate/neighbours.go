@@ -12,7 +12,7 @@ import (
 
 // groupMatches is what Keep has said about the items of one group's listing.
 type groupMatches struct {
-	busy chan struct{} // the lock on the rest; it is held while Keep is asked
+	busy chan struct{} // the lock on the rest. Keep may sleep while it is held, which a mutex would hide from synctest
 
 	listing *store.GroupListing
 	tags    map[string]map[string]string // of each item, as Keep last saw it

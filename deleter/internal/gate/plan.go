@@ -17,7 +17,7 @@ import (
 // ErrStalePlan is documented in package deleter.
 var ErrStalePlan = errors.New("the plan is out of date")
 
-func readCascadeIfBound(g *Gate, w Write) reach {
+func needsCascade(g *Gate, w Write) reach {
 	if g.Bound != nil && w.removes() {
 		return readCascade
 	}
@@ -37,7 +37,21 @@ func (c *Check) withinPlan(context.Context) Verdict {
 			return verdict
 		}
 	}
+	if c.node.ReadErr != nil {
+		return unreadable(c.node, "its delete may remove more than the plan shows")
+	}
+	for _, other := range c.removed() {
+		known := b.identities[other.Key()]
+		if other.ReadErr != nil && known.HasBody() && known.Compare(target.IdentityOf(nil, other.Listed)) != target.Same {
+			return unreadable(other, whyMayBeNamesake)
+		}
+	}
 	return c.stopAt(func(other *relation.Node) bool { return !b.shows(other, c.node) })
+}
+
+// removed returns the resource, and all that its delete takes along and Keep does not hold back.
+func (c *Check) removed() []*relation.Node {
+	return append([]*relation.Node{c.node}, c.node.TakesAlong(func(other *relation.Node) bool { return !c.evaluation.Stays(other) })...)
 }
 
 // keepsWhatThePlanKept is for an approved delete that the plan need not show. That may still not take
@@ -49,8 +63,7 @@ func (c *Check) keepsWhatThePlanKept() Verdict {
 
 // stopAt blocks the delete if it would remove a resource that unplanned accepts.
 func (c *Check) stopAt(unplanned func(*relation.Node) bool) Verdict {
-	goes := func(other *relation.Node) bool { return !c.evaluation.Stays(other) }
-	for _, other := range append([]*relation.Node{c.node}, c.node.TakesAlong(goes)...) {
+	for _, other := range c.removed() {
 		if unplanned(other) {
 			err := fmt.Errorf("%w: it does not show that %s would be removed", ErrStalePlan, other.Name)
 			return blockedBy(other.Name, "would be removed, and is not in the plan", err)

@@ -153,7 +153,7 @@ func (s scene) read(t *testing.T, arm *armfixture.ARM) (*planner.Teardown, error
 		config.Bound, err = gate.NewBound(s.plan, s.planKept, s.askUnplanned)
 		require.NoError(t, err)
 	}
-	return planner.Read(t.Context(), arm.NewStore(), nil, config)
+	return planner.Read(t.Context(), planner.Source{Store: arm.NewStore(), Timeout: time.Hour}, config)
 }
 
 // newCheck returns the check of the scene's write, which has not been judged yet.

@@ -22,7 +22,7 @@ func (s *Survey) search(ctx context.Context, r *reader, searched map[string]bool
 		if n.ID.IsGroup() && n.Removed {
 			question.Except(n.ID)
 		}
-		if s.needsUsers(n) && !searched[n.Key()] {
+		if s.usersMatter(n) && !searched[n.Key()] {
 			searched[n.Key()], asked[n.ID.Root().Key()] = true, true
 			question.Add(n.ID, n.Facts)
 			names.Add(n.ID, n.Facts)
@@ -46,8 +46,8 @@ func (s *Survey) search(ctx context.Context, r *reader, searched map[string]bool
 	return found
 }
 
-// needsUsers reports whether it matters who uses a resource.
-func (s *Survey) needsUsers(n *relation.Node) bool {
+// usersMatter reports whether it matters who uses a resource.
+func (s *Survey) usersMatter(n *relation.Node) bool {
 	// A kept user can still recover a soft-deleted resource, so it protects the remains from a purge.
 	remainsMatter := s.Evaluation != nil && n.Target != nil && catalog.Of(n.ID).Remains != nil
 	switch {

@@ -35,7 +35,8 @@ type Survey struct {
 // NeedsSurvey reports whether a filter needs more than the resource that is about to be deleted.
 func (g *Gate) NeedsSurvey() bool { return g.reachFor(Write{Kind: DeleteTarget}) > readSelf }
 
-// Survey reads the whole graph through s, and blocks until it is done. Call it once, before any check, if
+// Survey reads the whole graph through s, and blocks until it is done. It waits for a slow provider, since
+// no write is safe before then. Call it once, before any check, if
 // [Gate.NeedsSurvey] says so. Its errors are [ErrStalePlan], an outage while a plan is made, and the end of ctx.
 func (g *Gate) Survey(ctx context.Context, s *store.Store) (*Survey, error) {
 	survey := &Survey{verdicts: make(map[string]Verdict), absentSince: make(map[string]time.Time)}

@@ -20,9 +20,16 @@ import (
 	"github.com/disarm/disarm/internal/wait"
 )
 
-// examinedItem is what a check has found out about one item of a group's listing. Examining thousands of
-// them takes minutes, and the listing is then stale. So the next listing examines only what has changed.
+// contents is what a check has found out about the items of a group's listing. Examining thousands of them
+// takes minutes, and the listing is then stale. So the next listing examines only what has changed, and the time
+// that the examining itself takes does not count towards an item's age.
+type contents struct {
+	items map[string]examinedItem // by key
+	spent time.Duration           // on examining
+}
+
 type examinedItem struct {
+	at      time.Time // when it was examined, less what had been spent by then
 	listed  *refs.Facts
 	blocker *blocker.Blocker // nil if the item is not unexpected
 	along   relation.Along   // what the group's delete would remove by this item, and the item itself
@@ -36,7 +43,9 @@ func (c *Check) nothingUnexpected(ctx context.Context) Verdict {
 	if c.Kind != DeleteTarget || !group.IsGroup() || !c.gate.store.CanRead(group) {
 		return Verdict{}
 	}
-	env := c.env
+	began, env := time.Now(), c.env
+	defer func() { c.contents.spent += time.Since(began) }()
+	now := began.Add(-c.contents.spent)
 	env.Store = env.Store.Once()
 	listing := env.Store.Contents(ctx, group)
 	switch c.reliesOn(time.Now()); listing.State {
@@ -45,15 +54,16 @@ func (c *Check) nothingUnexpected(ctx context.Context) Verdict {
 	case store.Unsupported:
 		return Verdict{Outcome: outcome.Absent}
 	}
-	c.examineItems(ctx, env, listing.Items)
+	c.examineItems(ctx, env, listing.Items, now)
 
 	var passed Verdict
 	var blockers blocker.List
 	for _, item := range listing.Items {
 		c.reliesOn(item.ReadAt)
-		switch e := c.items[item.ID.Key()]; {
+		switch e := c.contents.items[item.ID.Key()]; {
 		case e.blocker == nil:
 		case c.isLeftToGroup(e.blocker):
+			c.reliesOn(time.Now().Add(e.at.Sub(now)))
 			passed.Approvals, passed.Along = append(passed.Approvals, e.blocker.Remedies[0].Actions...), passed.Along.Plus(e.along)
 		default:
 			blockers = append(blockers, *e.blocker)
@@ -68,23 +78,24 @@ func (c *Check) nothingUnexpected(ctx context.Context) Verdict {
 
 // isLeftToGroup reports whether the group's delete may take an unexpected resource along.
 func (c *Check) isLeftToGroup(b *blocker.Blocker) bool {
-	if b.Situation != situation.Outside || b.Remedies[0].Means != blocker.LeaveToDelete {
+	if c.Accepted || b.Situation != situation.Outside || b.Remedies[0].Means != blocker.LeaveToDelete {
 		return false
 	}
 	return c.gate.Hooks.IsApproved(b.Remedies[0].Actions[0], b.Identity)
 }
 
-// examineItems brings c.items up to date with a listing.
-func (c *Check) examineItems(ctx context.Context, env blocker.Env, listing []*store.Document) {
-	earlier := c.items
-	c.items = make(map[string]examinedItem)
+// examineItems brings c.contents.items up to date with a listing. now is the time, less what has been spent.
+func (c *Check) examineItems(ctx context.Context, env blocker.Env, listing []*store.Document, now time.Time) {
+	earlier := c.contents.items
+	c.contents.items = make(map[string]examinedItem)
 	var suspects []*store.Document
 	for _, item := range listing {
 		listed, e := item.Facts(), earlier[item.ID.Key()]
-		if e.isAbout(listed) && (e.blocker == nil || c.isLeftToGroup(e.blocker)) {
-			c.items[item.ID.Key()] = e
+		isCurrent := e.isAbout(listed) && now.Sub(e.at) <= reuseFor
+		if isCurrent && (e.blocker == nil || c.isLeftToGroup(e.blocker)) {
+			c.contents.items[item.ID.Key()] = e
 		} else if c.mayBeUnexpected(listed) {
-			c.items[item.ID.Key()], suspects = examinedItem{listed: listed}, append(suspects, item)
+			c.contents.items[item.ID.Key()], suspects = examinedItem{at: now, listed: listed}, append(suspects, item)
 		}
 	}
 	var unexpected []*store.Document
@@ -102,7 +113,7 @@ func (c *Check) examineItems(ctx context.Context, env blocker.Env, listing []*st
 		if r.Facts().MayLeaveSomething() {
 			own.MayLeave = []*refs.Facts{r.Facts()}
 		}
-		c.items[r.ID.Key()] = examinedItem{listed: c.items[r.ID.Key()].listed, blocker: &b, along: own.Plus(b.Along)}
+		c.contents.items[r.ID.Key()] = examinedItem{at: now, listed: c.contents.items[r.ID.Key()].listed, blocker: &b, along: own.Plus(b.Along)}
 	}
 }
 
@@ -165,7 +176,10 @@ func (c *Check) isUnexpected(listed *refs.Facts, reading store.Reading) bool {
 
 // compareWithGraph says whether a listed resource is the one that the graph has under its id. body may be nil.
 func (c *Check) compareWithGraph(body, listed *refs.Facts) target.Match {
-	if n := c.env.Order.Find(listed.ID); n == nil || n.Missing {
+	switch n := c.env.Order.Find(listed.ID); {
+	case c.gate.store.IsReplaced(listed.ID):
+		return target.Namesake
+	case n == nil, n.Missing:
 		return target.Unclear
 	}
 	return c.gate.store.Identity(listed.ID).Compare(target.IdentityOf(body, listed))

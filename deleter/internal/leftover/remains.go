@@ -56,7 +56,7 @@ func isProtected(entry *catalog.Remains, body map[string]any) bool {
 }
 
 // Find looks for the remains of a deleted resource, and returns nil if ARM shows none. facts are
-// those of the resource before its delete, or nil. With them it takes one read, and otherwise a listing.
+// those of the resource before its delete, or nil. With them one read can replace a listing.
 func Find(ctx context.Context, s *store.Store, id armid.ID, facts *refs.Facts) (*Remains, error) {
 	entry := catalog.Of(id).Remains
 	if entry == nil {

@@ -49,7 +49,7 @@ func Describe(ctx context.Context, t *Teardown, purge bool) (*Description, error
 		drafts[e.To].After = append(drafts[e.To].After, api.Edge{ID: drafts[e.From].ID, Why: e.Why})
 	}
 	jobs := schedule.New(make([]schedule.Job, len(drafts)), edges).Order()
-	for i, expected := range Outcomes(stepsOf(drafts, jobs), nil) {
+	for i, expected := range newForecast(stepsOf(drafts, jobs), nil).workOut() {
 		drafts[jobs[i]].Expect = expected
 	}
 

@@ -18,7 +18,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/order"
 	"github.com/disarm/disarm/deleter/internal/store"
-	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -32,43 +31,56 @@ type Teardown struct {
 	survey *gate.Survey // nil if the gate needs none
 }
 
-// Read reads and orders the graph of a config, and blocks until it is done. discovered holds what Discover
-// has read, and may be nil. The errors are a missing client, a declared cycle, and those of [gate.Gate.Survey].
-func Read(ctx context.Context, s, discovered *store.Store, config gate.Config) (_ *Teardown, err error) {
-	start := time.Now()
-	if !config.Hooks.HasKeep() {
-		// Bodies that were read a moment ago are good enough for the order. Keep must see the tags of now.
-		s, start = s.Continuing(discovered), start.Add(-timing.Settle)
-	}
-	for _, t := range config.Graph.All() {
-		if t.Delete == nil && !s.CanRead(t.ID) {
-			return nil, fmt.Errorf("%s has no Delete of its own, and %w", t.Name, store.ErrNoClient)
-		}
-		s.Expect(t.ID)
-		s.Remember(t.ID, t.Identity)
-	}
-	once := s.Since(start)
+// Source is where [Read] gets its answers.
+type Source struct {
+	Store      *store.Store  // an empty one
+	Discovered *store.Store  // what Discover has read; may be nil
+	Timeout    time.Duration // bounds the gate's survey, unless the context has a deadline
+}
+
+// Read reads and orders the graph of a config, and blocks until it is done. Its errors are a missing client,
+// a declared cycle, the end of ctx, and those of [gate.Gate.Survey].
+func Read(ctx context.Context, from Source, config gate.Config) (_ *Teardown, err error) {
+	// For the order, and for all of a plan, each question is asked only once.
+	once := from.Store.Since(time.Now().Add(-timing.Settle))
+	t := &Teardown{Store: from.Store}
 	if config.Describe {
-		s = once // a plan writes nothing, so none of its reads has to be repeated
+		t.Store = once
 	}
-	t := &Teardown{Store: s, Gate: gate.New(s, config)}
+	t.Gate = gate.New(t.Store, config)
+	if err := t.prepareStore(from.Discovered); err != nil {
+		return nil, err
+	}
 	if t.Gate.NeedsSurvey() {
-		if t.survey, err = t.Gate.Survey(ctx, once); err != nil {
+		bounded, cancel := wait.Bound(ctx, from.Timeout)
+		defer cancel()
+		if t.survey, err = t.Gate.Survey(bounded, once); err != nil {
 			return nil, err
 		}
-		for _, n := range t.survey.Index.Nodes() {
-			if n.Target != nil {
-				s.Remember(n.ID, target.IdentityOf(nil, n.Listed))
-			}
-		}
 	}
-	graph, children := readBodies(ctx, once, config.Graph)
+	graph, children := readBodies(ctx, once, config.Graph, t.survey)
 	if err := wait.Interrupted(ctx, nil); err != nil {
 		return nil, fmt.Errorf("reading the graph: %w", err)
 	}
 	stays := func(job int) bool { return t.Gate.Stays(&graph.All()[job]) != "" }
 	t.Order, err = order.Build(graph, order.UsesIn(graph, children...), stays)
 	return t, err
+}
+
+// prepareStore tells the store what is known of the graph's resources.
+func (t *Teardown) prepareStore(discovered *store.Store) error {
+	for _, r := range t.Gate.Graph.All() {
+		if r.Delete == nil && !t.Store.CanRead(r.ID) {
+			return fmt.Errorf("%s has no Delete of its own, and %w", r.Name, store.ErrNoClient)
+		}
+		t.Store.Expect(r.ID)
+		t.Store.Remember(r.ID, r.Identity)
+		// A body that Discover has just read is good enough for the order. Keep must see the tags of now.
+		if r.Facts != nil && !t.Gate.NeedsSurvey() {
+			t.Store.TakeOver(discovered, r.ID)
+		}
+	}
+	return nil
 }
 
 // Env returns what the gate and the blocker rules need, for a write that has the given view.

@@ -45,7 +45,7 @@ func configOf(targets []target.Target, keep func(target.Target) bool) gate.Confi
 
 func read(t *testing.T, arm *armfixture.ARM, discovered *store.Store, config gate.Config) *planner.Teardown {
 	t.Helper()
-	teardown, err := planner.Read(t.Context(), arm.NewStore(), discovered, config)
+	teardown, err := planner.Read(t.Context(), planner.Source{Store: arm.NewStore(), Discovered: discovered, Timeout: time.Hour}, config)
 	require.NoError(t, err)
 	return teardown
 }
@@ -143,12 +143,23 @@ func TestReadAfterAFailedRead(t *testing.T) {
 
 func TestReadErrors(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		_, err := planner.Read(t.Context(), store.New(nil, nil), nil, configOf(added(disk), nil))
+		_, err := planner.Read(t.Context(), planner.Source{Store: store.New(nil, nil), Timeout: time.Hour}, configOf(added(disk), nil))
 		require.ErrorIs(t, err, store.ErrNoClient)
 
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		_, err = planner.Read(ctx, armfixture.New(t, nil).NewStore(), nil, configOf(added(disk), nil))
+		_, err = planner.Read(ctx, planner.Source{Store: armfixture.New(t, nil).NewStore(), Timeout: time.Hour}, configOf(added(disk), nil))
 		require.ErrorIs(t, err, context.Canceled, "an order must not be built from reads that were cut short")
+	})
+}
+
+func TestReadGivesUpOnASilentProviderOnlyOnce(t *testing.T) {
+	armfixture.Run(t, "a resource and its child", func(t *testing.T, arm *armfixture.ARM) {
+		seedMachine(arm)
+		arm.Put(part)
+		arm.Handle("GET "+armfixture.InGroup+"Contoso.Things/", http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+		start := time.Now()
+		read(t, arm, nil, configOf(added(widget, part, nic), nil))
+		assert.LessOrEqual(t, time.Since(start), 45*time.Second)
 	})
 }

@@ -34,7 +34,7 @@ func (d *draft) noteUnread(what string, err error) { d.Unread = withUnread(d.Unr
 // only where the gate has settled it.
 func (p *planner) draft(ctx context.Context, n *order.Node) draft {
 	read, env := p.index.Node(n.Key()), p.Env(view{planner: p, self: n})
-	d := draft{Step: stepFor(n.Target, p.identityOf(n, read)), deleted: leftover.Deleted{ID: n.ID, Facts: read.Facts}}
+	d := draft{Step: stepFor(n.Target, p.identityOf(n)), deleted: leftover.Deleted{ID: n.ID, Facts: read.Facts}}
 	d.Absent = n.Missing || p.Store.IsReplaced(n.ID)
 
 	check := p.Gate.NewCheck(gate.Write{Target: *n.Target}, env)
@@ -52,7 +52,7 @@ func (p *planner) draft(ctx context.Context, n *order.Node) draft {
 		verdict = check.Predict(ctx)
 	}
 	p.addVerdict(&d, verdict)
-	d.noteUnread("the resource", read.ReadErr)
+	d.noteUnread("the resource, which Apply must read", read.ReadErr)
 	if !p.Store.CanRead(n.ID) || d.Absent {
 		return d
 	}
@@ -68,8 +68,8 @@ func (p *planner) draft(ctx context.Context, n *order.Node) draft {
 }
 
 // identityOf returns which resource a step is about.
-func (p *planner) identityOf(n *order.Node, read *relation.Node) target.Identity {
-	identity := target.IdentityOf(nil, read.Listed).Or(p.Store.Identity(n.ID))
+func (p *planner) identityOf(n *order.Node) target.Identity {
+	identity := p.Store.Identity(n.ID)
 	if n.Missing {
 		identity.Body = refs.Instance{} // so that Apply can tell it from one that has been replaced
 	}

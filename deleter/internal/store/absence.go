@@ -18,9 +18,10 @@ import (
 // resource can be missing from reads for a while. So the read is repeated, for as long as the other
 // evidence makes necessary:
 //
+//	the caller expects it to be gone             once, after a second
 //	its group is gone too                        not at all
 //	something says that the resource exists      for timing.Lag
-//	otherwise                                    once, after a second
+//	nothing says so                              once, after a second
 
 // Expectation is what the caller knows about a resource that reads as absent.
 type Expectation uint8

@@ -88,7 +88,7 @@ func hasOtherUser(facts *refs.Facts, user armid.ID) bool {
 // withChildren returns a resource that has been read, and its children at any depth. Children that
 // cannot be listed are left out: a plan says so, and a run learns of them from ARM's refusal.
 func (s *Store) withChildren(ctx context.Context, self target.Target, body *Document) []target.Target {
-	self.Facts = s.keep(body).Facts
+	self.Facts = s.keep(body, body.ReadAt).Facts
 	self.Identity.Body = self.Facts.Instance
 	found := []target.Target{self}
 	for _, child := range self.Facts.Children {

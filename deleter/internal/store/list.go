@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,12 +32,21 @@ type Listing struct {
 	State ListState
 	Items []*Document // a Failed listing of several collections still has those that were found
 	Err   error       // set for Failed
+
+	group *GroupListing // the same, if it is a group's
 }
 
 // Contents lists the tracked resources of a group. Their bodies have tags but no properties, and the
 // list lags in both directions. It is Unsupported only if the group itself is absent.
 func (s *Store) Contents(ctx context.Context, group armid.ID) Listing {
-	return s.listing(ctx, group, "/resources", func(ctx context.Context) Listing { return listingOfScope(s.arm.Contents(ctx, group)) })
+	return s.listing(ctx, group, "/resources", func(ctx context.Context) Listing {
+		listing := listingOfScope(s.arm.Contents(ctx, group))
+		listing.group = &GroupListing{Err: listing.Err, byRoot: make(map[string][]*refs.Facts)}
+		for _, item := range listing.Items {
+			listing.group.add(item.Facts())
+		}
+		return listing
+	})
 }
 
 // Locks lists the management locks at, above and below a scope.
@@ -54,9 +64,12 @@ func (s *Store) listing(ctx context.Context, id armid.ID, what string, fetch fun
 	if s.arm == nil {
 		return Listing{Err: ErrNoClient}
 	}
-	var latest *memo[Listing]
-	s.records.with(id, func(r *record) { latest = entryOf(&r.listings, what) })
-	return latest.get(ctx, s, id, fetch)
+	return s.listingMemo(id, what).get(ctx, s, id, fetch)
+}
+
+func (s *Store) listingMemo(id armid.ID, what string) (m *memo[Listing]) {
+	s.records.with(id, func(r *record) { m = entryOf(&r.listings, what) })
+	return m
 }
 
 func listingOf(items []*Document, err error) Listing {
@@ -85,15 +98,13 @@ func (g *GroupListing) Under(id armid.ID) []*refs.Facts { return g.byRoot[id.Roo
 
 // Group lists a group's contents. A view that reuses answers returns the same pointer until it lists again.
 func (s *Store) Group(ctx context.Context, group armid.ID) *GroupListing {
-	return s.records.of(group).contents.get(ctx, s, group, func(ctx context.Context) *GroupListing {
-		listing := s.Contents(ctx, group)
-		g := &GroupListing{Err: listing.Err, byRoot: make(map[string][]*refs.Facts)}
-		for _, item := range listing.Items {
-			facts, root := item.Facts(), item.ID.Root().Key()
-			g.Items, g.byRoot[root] = append(g.Items, facts), append(g.byRoot[root], facts)
-		}
-		return g
-	})
+	listing := s.Contents(ctx, group)
+	return cmp.Or(listing.group, &GroupListing{Err: listing.Err})
+}
+
+func (g *GroupListing) add(item *refs.Facts) {
+	root := item.ID.Root().Key()
+	g.Items, g.byRoot[root] = append(g.Items, item), append(g.byRoot[root], item)
 }
 
 // Collection lists one collection of a resource's children, with whole bodies.

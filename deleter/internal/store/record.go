@@ -14,8 +14,7 @@ import (
 // record is all that a store remembers about one id.
 type record struct {
 	reading   memo[Reading]
-	confirmed memo[Reading]       // the answer of [Store.GetConfirmed]
-	contents  memo[*GroupListing] // of a group
+	confirmed memo[Reading] // the answer of [Store.GetConfirmed]
 
 	// records.mu guards the rest.
 	listings map[string]*memo[Listing] // of what is in the resource, by their path
@@ -68,33 +67,36 @@ type answer interface {
 	isFinal() bool
 }
 
-func (r Reading) isFinal() bool       { return r.Presence != snapshot.Unknown }
-func (l Listing) isFinal() bool       { return l.State == Complete }
-func (g *GroupListing) isFinal() bool { return g.Err == nil }
-func (documents) isFinal() bool       { return true }
+func (r Reading) isFinal() bool { return r.Presence != snapshot.Unknown }
+func (l Listing) isFinal() bool { return l.State == Complete }
+func (documents) isFinal() bool { return true }
+
+// stamp says when and how an answer was obtained. It is zero if there is none.
+type stamp struct {
+	asked, answered time.Time
+	hasty           bool // it is the failure of an optional read, which other reads must not rely on
+}
 
 // memo remembers the latest answer to one question. Callers who ask at the same time share one request.
 type memo[T answer] struct {
 	mu      sync.Mutex
 	value   T
-	at      time.Time     // zero if there is no value
-	hasty   bool          // value is the failure of an optional read, which other reads must not rely on
+	stamp   stamp
 	pending chan struct{} // closed when the shared request that is under way has ended
 }
 
-// peek returns the answer if it came at notBefore or later.
-func (m *memo[T]) peek(notBefore time.Time) (value T, ok bool) {
+func (m *memo[T]) latest() (T, stamp) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.value, !m.at.IsZero() && !m.at.Before(notBefore)
+	return m.value, m.stamp
 }
 
 // put replaces the answer, unless that is newer.
-func (m *memo[T]) put(value T, at time.Time, hasty bool) {
+func (m *memo[T]) put(value T, at stamp) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !at.Before(m.at) {
-		m.value, m.at, m.hasty = value, at, hasty
+	if !at.asked.Before(m.stamp.asked) {
+		m.value, m.stamp = value, at
 	}
 }
 
@@ -105,11 +107,10 @@ func (m *memo[T]) get(ctx context.Context, s *Store, about armid.ID, fetch func(
 		return m.fetch(ctx, s, fetch)
 	}
 	// The limit is fixed here, so that the answer to a slow request is not too old for those who waited for it.
-	notBefore := s.notBefore(about)
+	limit := s.limitFor(about)
 	for {
 		m.mu.Lock()
-		usable := !m.at.IsZero() && !m.at.Before(notBefore) && (s.optional || !m.hasty)
-		value, pending := m.value, m.pending
+		value, usable, pending := m.value, limit.admits(m.stamp), m.pending
 		if !usable && pending == nil {
 			m.pending = make(chan struct{})
 		}
@@ -133,9 +134,10 @@ func (m *memo[T]) fetch(ctx context.Context, s *Store, fetch func(context.Contex
 	if s.optional {
 		ctx = armclient.Optional(ctx)
 	}
+	asked := time.Now()
 	value := fetch(ctx)
 	if ctx.Err() == nil {
-		m.put(value, time.Now(), s.optional && !value.isFinal())
+		m.put(value, stamp{asked: asked, answered: time.Now(), hasty: s.optional && !value.isFinal()})
 	}
 	return value
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"time"
 
@@ -48,11 +49,6 @@ func (s *Store) Recent(maxAge time.Duration) *Store {
 // Since is [Store.Recent] for all answers that came at the given time or later.
 func (s *Store) Since(t time.Time) *Store { return s.with(reuse{since: t, byListing: true}) }
 
-// AtLeastRecent is [Store.Recent], but a view that reuses answers already stays as it is.
-func (s *Store) AtLeastRecent(maxAge time.Duration) *Store {
-	return s.with(cmp.Or(s.reuse, reuse{maxAge: maxAge, byListing: true}))
-}
-
 // Once returns a view that asks each question only once from now on. A view that reuses answers already
 // stays as it is.
 func (s *Store) Once() *Store { return s.with(cmp.Or(s.reuse, reuse{since: time.Now()})) }
@@ -64,14 +60,22 @@ func (s *Store) Optional() *Store {
 	return &view
 }
 
-// Continuing returns a view that works on the records of an earlier store instead of its own. The
-// earlier store may be nil.
-func (s *Store) Continuing(earlier *Store) *Store {
-	view := *s
-	if earlier != nil {
-		view.records = earlier.records
+// TakeOver copies what an earlier store has read of a resource and of its children's listings, with the
+// times of those reads. It leaves out failed reads and 404s, so that they are made again. earlier may be nil.
+func (s *Store) TakeOver(earlier *Store, id armid.ID) {
+	if earlier == nil {
+		return
 	}
-	return &view
+	if reading, at := earlier.records.of(id).reading.latest(); reading.Document != nil {
+		s.records.of(id).reading.put(reading, at)
+	}
+	var listings map[string]*memo[Listing]
+	earlier.records.with(id, func(r *record) { listings = maps.Clone(r.listings) })
+	for what, m := range listings {
+		if listing, at := m.latest(); listing.State != Failed {
+			s.listingMemo(id, what).put(listing, at)
+		}
+	}
 }
 
 // Expect says that the resources will be read. See [Store.Recent].
@@ -97,59 +101,65 @@ func (s *Store) Forget(id armid.ID) {
 	}
 }
 
-// never is a time that no answer reaches.
-var never = time.Unix(1<<40, 0)
+// limit says which answers about one resource a view accepts now. The zero limit accepts none.
+type limit struct {
+	answeredSince time.Time
+	askedAfter    time.Time // the run's last write, which a read that was under way may have missed
+	optional      bool
+}
 
-// notBefore returns the time of the oldest answer about id that the view accepts.
-func (s *Store) notBefore(id armid.ID) (oldest time.Time) {
-	if s.reuse.isOff() {
-		return never
+func (l limit) admits(at stamp) bool {
+	isRecent := !l.answeredSince.IsZero() && !at.answered.Before(l.answeredSince)
+	return isRecent && at.asked.After(l.askedAfter) && (l.optional || !at.hasty)
+}
+
+func (s *Store) limitFor(id armid.ID) limit {
+	l := limit{answeredSince: s.reuse.since, optional: s.optional}
+	if s.reuse.maxAge > 0 {
+		l.answeredSince = time.Now().Add(-s.reuse.maxAge)
 	}
-	if oldest = s.reuse.since; s.reuse.maxAge > 0 {
-		oldest = time.Now().Add(-s.reuse.maxAge)
-	}
-	s.records.with(id.Root(), func(r *record) {
-		if !r.written.Before(oldest) {
-			oldest = r.written.Add(time.Nanosecond)
-		}
-	})
-	return oldest
+	s.records.with(id.Root(), func(r *record) { l.askedAfter = r.written })
+	return l
 }
 
 // keep remembers a whole body that a listing has given, as if the resource had been read.
-func (s *Store) keep(listed *Document) Reading {
+func (s *Store) keep(listed *Document, asked time.Time) Reading {
 	reading := readingOf(listed)
 	if !catalog.PartialInListing(listed.ID) {
-		s.records.of(listed.ID).reading.put(reading, listed.ReadAt, false)
+		s.records.of(listed.ID).reading.put(reading, stamp{asked: asked, answered: listed.ReadAt})
 	}
 	return reading
 }
 
-// documents holds the items of a listing by their key.
-type documents map[string]*Document
+// documents is the answer to a listing of one collection.
+type documents struct {
+	asked time.Time
+	byKey map[string]*Document
+}
 
-// fromListing returns id's body from a recent listing of its collection, or nil.
-func (s *Store) fromListing(ctx context.Context, id armid.ID) *Document {
+// fromListing returns id's reading from a recent listing of its collection, if that shows it.
+func (s *Store) fromListing(ctx context.Context, id armid.ID) (reading Reading, ok bool) {
 	if !s.reuse.byListing || catalog.ReadThroughParent(id) || catalog.PartialInListing(id) {
-		return nil
+		return reading, false
 	}
 	s.records.mu.Lock()
 	c := entryOf(&s.records.collections, path.Dir(id.Key()))
 	expected := c.expected
 	s.records.mu.Unlock()
 	if expected < worthAListing {
-		return nil
+		return reading, false
 	}
 	siblings := c.listing.get(ctx, s.Optional(), armid.ID{}, func(ctx context.Context) documents {
+		found := documents{asked: time.Now(), byKey: make(map[string]*Document)}
 		items, _ := s.arm.Siblings(ratelimit.Shortcut(ctx), id, expected*itemsPerRead) // without it, each is read by itself
-		byKey := make(documents, len(items))
 		for _, item := range items {
-			byKey[item.ID.Key()] = item
+			found.byKey[item.ID.Key()] = item
 		}
-		return byKey
+		return found
 	})
-	if item := siblings[id.Key()]; item != nil && !item.IsGone() && !item.ReadAt.Before(s.notBefore(id)) {
-		return item
+	item := siblings.byKey[id.Key()]
+	if item == nil || item.IsGone() || !s.limitFor(id).admits(stamp{asked: siblings.asked, answered: item.ReadAt}) {
+		return reading, false
 	}
-	return nil
+	return s.keep(item, siblings.asked), true
 }

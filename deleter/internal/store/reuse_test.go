@@ -31,8 +31,6 @@ func TestWhichViewsReuseAnAnswer(t *testing.T) {
 		"Recent, too old":              {func(s *store.Store) *store.Store { return s.Recent(age - 1) }, false},
 		"Since":                        {func(s *store.Store) *store.Store { return s.Since(time.Now().Add(-age)) }, true},
 		"Since, too old":               {func(s *store.Store) *store.Store { return s.Since(time.Now()) }, false},
-		"AtLeastRecent":                {func(s *store.Store) *store.Store { return s.AtLeastRecent(age) }, true},
-		"AtLeastRecent of a lax view":  {func(s *store.Store) *store.Store { return s.Recent(age).AtLeastRecent(1) }, true},
 		"Once":                         {(*store.Store).Once, false},
 		"Once of a lax view":           {func(s *store.Store) *store.Store { return s.Recent(age).Once() }, true},
 		"after a write to it":          {forgetting(image), false},
@@ -153,5 +151,33 @@ func TestAListingReplacesSingleReads(t *testing.T) {
 		arm.Remove(disk)
 		s.Forget(id(disk))
 		assert.Equal(t, snapshot.Absent, s.Get(t.Context(), id(disk)).Presence)
+	})
+}
+
+func TestForgetOutdatesAReadThatIsUnderWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		arm := armfixture.New(t, &fakearm.Options{Latency: 4 * time.Second})
+		arm.Put(disk)
+		s := arm.NewStore()
+		s.Get(t.Context(), id(disk))
+		go s.Get(t.Context(), id(disk))
+		time.Sleep(3 * time.Second)
+		arm.Remove(disk)
+		s.Forget(id(disk))
+		time.Sleep(2 * time.Second)
+		assert.Equal(t, snapshot.Absent, s.Recent(15*time.Second).Get(t.Context(), id(disk)).Presence)
+	})
+}
+
+func TestAGroupListingIsNoOlderThanItsAnswer(t *testing.T) {
+	armfixture.Run(t, "listed twice", func(t *testing.T, arm *armfixture.ARM) {
+		arm.Put(group)
+		s := arm.NewStore().Recent(15 * time.Second)
+		s.Contents(t.Context(), id(group))
+		arm.Put(disk)
+		time.Sleep(14 * time.Second)
+		s.Group(t.Context(), id(group))
+		time.Sleep(14 * time.Second)
+		assert.Len(t, s.Group(t.Context(), id(group)).Items, 1)
 	})
 }

@@ -103,14 +103,14 @@ func (s *Store) Get(ctx context.Context, id armid.ID) Reading {
 	if !s.CanRead(id) {
 		return failed(ErrNoClient)
 	}
-	latest := &s.records.of(id).reading
-	if reading, ok := latest.peek(s.notBefore(id)); ok && reading.Document != nil {
+	known := &s.records.of(id).reading
+	if reading, at := known.latest(); reading.Document != nil && s.limitFor(id).admits(at) {
 		return reading
 	}
-	if listed := s.fromListing(ctx, id); listed != nil {
-		return s.keep(listed)
+	if reading, ok := s.fromListing(ctx, id); ok {
+		return reading
 	}
-	return latest.get(ctx, s, id, func(ctx context.Context) Reading { return s.read(ctx, id) })
+	return known.get(ctx, s, id, func(ctx context.Context) Reading { return s.read(ctx, id) })
 }
 
 // GetAll reads resources side by side, and returns the readings in the order of the ids.
@@ -128,12 +128,15 @@ func (s *Store) read(ctx context.Context, id armid.ID) Reading {
 	if reading.Document != nil || IsOutage(reading.Err) || s.apiVersion == nil {
 		return reading
 	}
-	if version := s.apiVersion(id); version != "" {
-		if second := s.readAt(ctx, id, version); second.Document != nil || reading.Presence == snapshot.Unknown {
-			return second
-		}
+	version := s.apiVersion(id)
+	if version == "" {
+		return reading
 	}
-	return reading
+	second := s.readAt(ctx, id, version)
+	if second.Refusal == snapshot.Invalid && reading.Presence == snapshot.Absent {
+		return reading // ARM does not know the caller's version, so the first answer is the only one
+	}
+	return second
 }
 
 func (s *Store) readAt(ctx context.Context, id armid.ID, version string) Reading {
