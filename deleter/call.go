@@ -12,7 +12,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/engine"
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/hook"
-	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/planner"
 	"github.com/disarm/disarm/deleter/internal/retry"
 	"github.com/disarm/disarm/deleter/internal/store"
@@ -113,9 +112,13 @@ func (c *call) read(ctx context.Context, config gate.Config) (_ *planner.Teardow
 	return teardown, nil
 }
 
-// notStarted reports a run that ended before its first delete. One that was refused has no events.
+// notStarted reports a run that ended before its first delete. Only an interrupted one has events, since any
+// other was invalid from the start.
 func (c *call) notStarted(ctx context.Context, hooks *hook.Hooks, err error) *Report {
-	report, ended := new(Report), outcome.Of(outcome.Facts{PredecessorLeft: true, Interrupted: ctx.Err() != nil})
+	report, ended := new(Report), Skipped
+	if ctx.Err() != nil {
+		ended = Interrupted
+	}
 	for _, t := range c.graph.All() {
 		report.Results = append(report.Results, Result{ID: t.Name, Outcome: ended, Err: err})
 		if ended == Interrupted {

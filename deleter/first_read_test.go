@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -135,4 +136,58 @@ func TestAGraphIsUsedConcurrently(t *testing.T) {
 			assert.False(t, az.Exists(group))
 		})
 	}
+}
+
+// readsFail makes the reads whose path holds a text fail for a time.
+func readsFail(path string, d time.Duration) fakearm.Fault {
+	return fakearm.Fault{Method: http.MethodGet, Path: path, Status: 503, Code: "ServiceUnavailable", For: d}
+}
+
+func TestALoneResourceGetsItsDeleteAtOnceWhileReadsFail(t *testing.T) {
+	inAzure(t, []obj{body(disk, nil)}, func(t *testing.T, az *azure) {
+		az.Inject(readsFail(disk, 0))
+		ctx, cancel := context.WithTimeout(t.Context(), 40*time.Second)
+		defer cancel()
+		_, _ = az.DeleteInOrder(ctx, az.added(disk))
+		assert.NotEmpty(t, az.writes())
+	})
+}
+
+func TestAVaultsWaitForUnreadResourcesKeepsItsDeclaredUses(t *testing.T) {
+	inAzure(t, append(bareNetwork(), body(vault, nil), lockBody(vault, "CanNotDelete")), func(t *testing.T, az *azure) {
+		graph := az.added(vnet, nsg)
+		require.NoError(t, graph.Add(deleter.Resource{ID: vault, Uses: []string{vnet}}))
+		az.Inject(readsFail("Microsoft.Network/", 50*time.Second))
+		az.run(graph, outcomes{vault: deleter.Blocked, vnet: deleter.Skipped, nsg: deleter.Skipped})
+	})
+}
+
+func TestAVaultStaysForAChildThatAnOutageHid(t *testing.T) {
+	account := group + "/providers/Microsoft.NetApp/netAppAccounts/a"
+	for name, faults := range map[string][]fakearm.Fault{
+		"no outage":           nil,
+		"of its listing":      {readsFail("/capacityPools", 50*time.Second)},
+		"of another resource": {{Method: http.MethodGet, ID: account + "2", Status: 503, For: 50 * time.Second}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			estate := []obj{
+				body(vault, nil), body(account, nil), body(account+"2", nil), lockBody(account, "CanNotDelete"),
+				body(account+"/capacityPools/pool", obj{"keyVaultId": vault}),
+			}
+			inAzure(t, estate, func(t *testing.T, az *azure) {
+				az.Inject(faults...)
+				_, _ = az.DeleteInOrder(t.Context(), az.added(account, account+"2", vault))
+				assert.True(t, az.Exists(vault))
+			})
+		})
+	}
+}
+
+func TestAnAbsentIDThatItsTypesListingLacksIsReadOnceBeforeTheFirstDelete(t *testing.T) {
+	inAzure(t, []obj{body(cluster, nil)}, func(t *testing.T, az *azure) {
+		gone := numbered(address, 40)
+		az.run(az.added(append(gone, cluster)...), all(deleter.Absent, gone...))
+		firstWrite := slices.IndexFunc(az.Requests(), func(r fakearm.Request) bool { return !r.Read })
+		assert.Less(t, firstWrite, len(gone)+10)
+	})
 }

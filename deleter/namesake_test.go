@@ -95,3 +95,17 @@ func TestANamesakeThatOnlyTheGroupsListingDatesIsNotDeleted(t *testing.T) {
 		assert.ErrorContains(t, az.run(graph, outcomes{sqlServer: deleter.Blocked, group: deleter.Skipped})[sqlServer].Err, "another creation time")
 	})
 }
+
+func TestANamesakeOfWhatDiscoverCouldOnlyListIsNotDeleted(t *testing.T) {
+	inAzure(t, []obj{body(disk, obj{"uniqueId": "1"})}, func(t *testing.T, az *azure) {
+		az.Inject(fakearm.Fault{Method: http.MethodGet, Path: "Microsoft.Compute/disks", Status: 403, Code: "AuthorizationFailed"})
+		graph := az.discovered(group)
+		az.ClearFaults()
+		time.Sleep(time.Minute)
+		require.True(t, az.Remove(disk))
+		time.Sleep(time.Minute)
+		az.load(body(disk, obj{"uniqueId": "2"}))
+		_, err := az.DeleteInOrder(t.Context(), graph)
+		assert.True(t, az.Exists(disk), "%v", err)
+	})
+}

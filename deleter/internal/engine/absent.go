@@ -53,26 +53,34 @@ func holdsKeys(n *order.Node) bool { return catalog.Has(n.ID.Root(), catalog.Hol
 // have not been seen. One that reads as absent may turn up and be kept, and one that could not be read may
 // have to stay. Either may depend on this one. The error is an [*ending].
 func (w *worker) awaitUnknownUsers() error {
-	n := w.job.node
-	if !n.ID.IsGroup() && !holdsKeys(n) || w.Gate.MayTurnUp(n.Target) {
-		return nil
-	}
-	var users, running []*order.Node
-	for _, other := range w.scheduler.unknown {
-		m, ok := w.scheduler.locate(w.job, other.ID)
-		if !ok || m.WaitsForAsker || n.ID.IsGroup() && !n.ID.Contains(other.ID) {
-			continue
-		}
-		if users = append(users, other); m.Outcome == "" {
-			running = append(running, other)
-		}
-	}
-	if len(running) > 0 {
-		w.awaitAndTell("other resources could not be read yet, and may depend on it", running...)
+	users := w.unknownUsers()
+	if pending := slices.DeleteFunc(slices.Clone(users), func(n *order.Node) bool { return w.outcomeOf(n) != "" }); len(pending) > 0 {
+		w.emitWaitFor("other resources could not be read yet, and may depend on it", pending)
+		w.waitUncounted(func() { w.scheduler.awaitIfPossible(w.job, pending) })
 	}
 	// The gate has judged one that turned up. What an unread one needs is still not known.
-	if left := slices.DeleteFunc(users, func(user *order.Node) bool { return !user.Unread || !outcome.Left(w.outcomeOf(user)) }); len(left) > 0 {
+	var left []*order.Node
+	for _, user := range users {
+		if user.Unread && outcome.Left(w.outcomeOf(user)) {
+			left = append(left, user)
+		}
+	}
+	if len(left) > 0 {
 		return w.skippedFor(left)
 	}
 	return nil
+}
+
+func (w *worker) unknownUsers() (users []*order.Node) {
+	n := w.job.node
+	if mayBeNeeded := n.ID.IsGroup() || holdsKeys(n); !mayBeNeeded || w.Gate.MayTurnUp(n.Target) {
+		return nil
+	}
+	for _, other := range w.scheduler.unknown {
+		matters := !n.ID.IsGroup() || n.ID.Contains(other.ID)
+		if m, ok := w.scheduler.locate(w.job, other.ID); ok && matters && !m.WaitsForAsker {
+			users = append(users, other)
+		}
+	}
+	return users
 }

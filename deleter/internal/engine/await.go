@@ -10,7 +10,7 @@ import (
 	"github.com/disarm/disarm/internal/schedule"
 )
 
-// This file holds what workers ask of the scheduler. Only await, awaitRun and acquireSlot block.
+// This file holds what workers ask of the scheduler. Only the awaits and acquireSlot block.
 
 func (s *scheduler) statusOf(n *order.Node) status {
 	return locked(s, func() status { return s.jobs[n.Job].status })
@@ -64,12 +64,21 @@ func (s *scheduler) locate(asker *job, id armid.ID) (m blocker.Member, ok bool) 
 // await blocks until the others have ended. It returns false at once if each of those that have not
 // ended waits for j in turn, for a reason that cannot give way.
 func (s *scheduler) await(j *job, others ...*order.Node) bool {
+	return s.awaitBy(schedule.Fixed, j, others)
+}
+
+// awaitIfPossible is await for a mere precaution. The wait ends early if it would hold up a known order.
+func (s *scheduler) awaitIfPossible(j *job, others []*order.Node) {
+	s.awaitBy(schedule.Hint, j, others)
+}
+
+func (s *scheduler) awaitBy(strength schedule.Strength, j *job, others []*order.Node) bool {
 	waits, deadlocks := false, false
 	s.update(func() {
 		for _, n := range others {
 			switch {
 			case s.jobs[n.Job].status.result != nil:
-			case s.schedule.Learn(schedule.Edge{From: n.Job, To: j.node.Job, Strength: schedule.Fixed}):
+			case s.schedule.Learn(schedule.Edge{From: n.Job, To: j.node.Job, Strength: strength}):
 				waits = true
 			default:
 				deadlocks = true

@@ -43,7 +43,7 @@ func (w *worker) deleteChildren(children []*order.Node, fatal ...outcome.Outcome
 	if len(children) == 0 {
 		return retry.NoProgress, nil
 	}
-	waited := w.awaitAndTell(reasonOthersFirst, children...)
+	waited := w.awaitAndTell(children...)
 	if stuck := slices.DeleteFunc(children, func(child *order.Node) bool { return !slices.Contains(fatal, w.outcomeOf(child)) }); len(stuck) > 0 {
 		return retry.NoProgress, w.skippedFor(stuck)
 	}
@@ -71,7 +71,7 @@ func (w *worker) leaveToParent() (removed bool) {
 	parent := w.parentToLeaveTo()
 	w.remedies.leftToParent = true
 	w.scheduler.letParentGoFirst(w.job, parent)
-	w.awaitAndTell(reasonOthersFirst, parent)
+	w.awaitAndTell(parent)
 	if removed = outcome.Gone(w.outcomeOf(parent)); removed {
 		w.ledger.update(w.job.node, func(e *entry) { e.accepted = true })
 	}

@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/disarm/disarm/deleter/internal/api"
+import (
+	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/order"
+)
 
 // emitWait sends a wait event. The wait of a job that the run has added is told as its beneficiary's.
 func (w *worker) emitWait(e api.Event) {
@@ -9,6 +12,14 @@ func (w *worker) emitWait(e api.Event) {
 		e.Reason, e.BlockedBy = "deleting "+name+": "+e.Reason, append([]string{name}, e.BlockedBy...)
 	}
 	w.hooks.Emit(e)
+}
+
+func (w *worker) emitWaitFor(reason string, others []*order.Node) {
+	e := api.Event{Reason: reason}
+	for _, n := range others {
+		e.BlockedBy = append(e.BlockedBy, n.Name)
+	}
+	w.emitWait(e)
 }
 
 func (r *Run) emitEnd(result api.Result, attempts int) {

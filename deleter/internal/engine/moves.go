@@ -43,7 +43,7 @@ func (l *retryLoop) respond(ctx context.Context) (again bool, err error) {
 			return true, nil
 
 		case retry.AwaitBlockers:
-			event = progressIf(l.awaitAndTell(reasonOthersFirst, l.blockers.In(situation.Pending).Nodes()...))
+			event = progressIf(l.awaitAndTell(l.blockers.In(situation.Pending).Nodes()...))
 		case retry.DeleteRequestedChildren:
 			event, err = l.deleteChildren(l.requestedChildren(), outcome.Blocked, outcome.Skipped)
 		case retry.Act:

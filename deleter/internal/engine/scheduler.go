@@ -17,7 +17,7 @@ type scheduler struct {
 	order *order.Order
 	// batchable holds the inline children that could join a batch, by the key of their parent.
 	batchable map[string][]*job
-	// unknown holds the resources with a delete of their own whose bodies were not seen when the run began.
+	// unknown holds the resources whose bodies were not seen when the run began: see awaitUnknownUsers.
 	unknown []*order.Node
 
 	mu       sync.Mutex
@@ -41,8 +41,10 @@ func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler
 	for i, n := range t.Order.Nodes {
 		jobs[i].assignment = assignment{node: n, beneficiary: n}
 		s.jobs[i] = &jobs[i]
-		mayTurnUp, hasOwnDelete := t.Gate.MayTurnUp(n.Target), n.DeletedWith == nil && !n.ID.IsGroup()
-		if hasOwnDelete && (mayTurnUp || n.Unread && !holdsKeys(n)) {
+		mayTurnUp := t.Gate.MayTurnUp(n.Target)
+		switch {
+		case n.ID.IsGroup():
+		case mayTurnUp && n.DeletedWith == nil, n.Unread && !holdsKeys(n):
 			s.unknown = append(s.unknown, n)
 		}
 		if mayGo := !mayTurnUp && t.Gate.Stays(n.Target) == ""; mayGo && batches && mayJoinBatch(n) {

@@ -166,15 +166,9 @@ func (w *worker) await(others ...*order.Node) (ok bool) {
 	return ok
 }
 
-const reasonOthersFirst = "other resources must be deleted first"
-
 // awaitAndTell is [worker.await], and first tells the caller what the job waits for.
-func (w *worker) awaitAndTell(reason string, others ...*order.Node) (ok bool) {
-	event := api.Event{Reason: reason}
-	for _, n := range others {
-		event.BlockedBy = append(event.BlockedBy, n.Name)
-	}
-	w.emitWait(event)
+func (w *worker) awaitAndTell(others ...*order.Node) (ok bool) {
+	w.emitWaitFor("other resources must be deleted first", others)
 	return w.await(others...)
 }
 

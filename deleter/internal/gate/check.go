@@ -43,7 +43,7 @@ var never = time.Unix(1<<40, 0)
 
 // Judge reads what the filters need, and returns their verdict. It blocks until then.
 func (c *Check) Judge(ctx context.Context) (verdict Verdict) {
-	c.FreshUntil = never
+	c.FreshUntil, c.matcher = never, matcher{} // Keep may answer otherwise by now
 	if verdict.Err = c.read(ctx); verdict.Err == nil {
 		verdict = c.judge(ctx)
 	}

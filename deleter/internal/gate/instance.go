@@ -90,7 +90,7 @@ func causeOf(readErr error) error {
 }
 
 // readForIdentity reads the resource for a check that needs nothing else. If there is no known resource to
-// compare it with, the answer could not stop the delete, so it is not worth waiting for.
+// compare it with, the answer could not stop the delete, so it is not worth waiting out an outage.
 func (c *Check) readForIdentity(ctx context.Context) store.Reading {
 	s, id := c.gate.store, c.Target.ID
 	switch wasKnown := s.Identity(id).HasBody(); {
@@ -99,7 +99,7 @@ func (c *Check) readForIdentity(ctx context.Context) store.Reading {
 	case wasKnown, c.Succeeded:
 		return s.Get(ctx, id)
 	}
-	return s.Optional().Get(ctx, id)
+	return s.GetBriefly(ctx, id)
 }
 
 // notAbsent stops a write to a resource that reads as absent, where Keep or a plan must see all that goes.

@@ -29,7 +29,7 @@ type contents struct {
 }
 
 type examinedItem struct {
-	at      time.Time // when it was examined, less what had been spent by then
+	at      time.Time // when it was examined, by a clock that leaves out the time spent on examining
 	listed  *refs.Facts
 	blocker *blocker.Blocker // nil if the item is not unexpected
 	along   relation.Along   // what the group's delete would remove by this item, and the item itself
@@ -45,7 +45,7 @@ func (c *Check) nothingUnexpected(ctx context.Context) Verdict {
 	}
 	began, env := time.Now(), c.env
 	defer func() { c.contents.spent += time.Since(began) }()
-	now := began.Add(-c.contents.spent)
+	clock := began.Add(-c.contents.spent) // stands still while the check examines
 	env.Store = env.Store.Once()
 	listing := env.Store.Contents(ctx, group)
 	switch c.reliesOn(time.Now()); listing.State {
@@ -54,7 +54,7 @@ func (c *Check) nothingUnexpected(ctx context.Context) Verdict {
 	case store.Unsupported:
 		return Verdict{Outcome: outcome.Absent}
 	}
-	c.examineItems(ctx, env, listing.Items, now)
+	c.examineItems(ctx, env, listing.Items, clock)
 
 	var passed Verdict
 	var blockers blocker.List
@@ -63,7 +63,7 @@ func (c *Check) nothingUnexpected(ctx context.Context) Verdict {
 		switch e := c.contents.items[item.ID.Key()]; {
 		case e.blocker == nil:
 		case c.isLeftToGroup(e.blocker):
-			c.reliesOn(time.Now().Add(e.at.Sub(now)))
+			c.reliesOn(time.Now().Add(e.at.Sub(clock)))
 			passed.Approvals, passed.Along = append(passed.Approvals, e.blocker.Remedies[0].Actions...), passed.Along.Plus(e.along)
 		default:
 			blockers = append(blockers, *e.blocker)
@@ -84,18 +84,18 @@ func (c *Check) isLeftToGroup(b *blocker.Blocker) bool {
 	return c.gate.Hooks.IsApproved(b.Remedies[0].Actions[0], b.Identity)
 }
 
-// examineItems brings c.contents.items up to date with a listing. now is the time, less what has been spent.
-func (c *Check) examineItems(ctx context.Context, env blocker.Env, listing []*store.Document, now time.Time) {
+// examineItems brings c.contents.items up to date with a listing.
+func (c *Check) examineItems(ctx context.Context, env blocker.Env, listing []*store.Document, clock time.Time) {
 	earlier := c.contents.items
 	c.contents.items = make(map[string]examinedItem)
 	var suspects []*store.Document
 	for _, item := range listing {
 		listed, e := item.Facts(), earlier[item.ID.Key()]
-		isCurrent := e.isAbout(listed) && now.Sub(e.at) <= reuseFor
+		isCurrent := e.isAbout(listed) && clock.Sub(e.at) <= reuseFor
 		if isCurrent && (e.blocker == nil || c.isLeftToGroup(e.blocker)) {
 			c.contents.items[item.ID.Key()] = e
 		} else if c.mayBeUnexpected(listed) {
-			c.contents.items[item.ID.Key()], suspects = examinedItem{at: now, listed: listed}, append(suspects, item)
+			c.contents.items[item.ID.Key()], suspects = examinedItem{at: clock, listed: listed}, append(suspects, item)
 		}
 	}
 	var unexpected []*store.Document
@@ -113,7 +113,7 @@ func (c *Check) examineItems(ctx context.Context, env blocker.Env, listing []*st
 		if r.Facts().MayLeaveSomething() {
 			own.MayLeave = []*refs.Facts{r.Facts()}
 		}
-		c.contents.items[r.ID.Key()] = examinedItem{at: now, listed: c.contents.items[r.ID.Key()].listed, blocker: &b, along: own.Plus(b.Along)}
+		c.contents.items[r.ID.Key()] = examinedItem{at: clock, listed: c.contents.items[r.ID.Key()].listed, blocker: &b, along: own.Plus(b.Along)}
 	}
 }
 

@@ -1,9 +1,11 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/disarm/disarm/deleter/internal/gate"
@@ -25,9 +27,18 @@ func readBodies(ctx context.Context, s *store.Store, graph *target.Set, survey *
 	if !slices.ContainsFunc(graph.All(), func(t target.Target) bool { return s.CanRead(t.ID) }) {
 		return graph, nil
 	}
-	b := &bodies{store: s, graph: graph, readings: make([]snapshot.Reading, len(graph.All())), listed: make([]*refs.Facts, len(graph.All()))}
+	size := len(graph.All())
+	b := &bodies{store: s, graph: graph, readings: make([]snapshot.Reading, size), listed: make([]*refs.Facts, size), unread: make([]bool, size)}
+	b.answered = make(map[string]*atomic.Bool)
 	if survey != nil {
 		b.takeFromSurvey(survey)
+	}
+	if size == 1 {
+		// There is nothing to order, so the read only says which resource is meant.
+		if !b.isSettled(0) {
+			b.readings[0] = s.GetBriefly(ctx, graph.All()[0].ID).Reading
+		}
+		return graph.Updated(b.update), nil
 	}
 	b.readTheRest(ctx, func(id armid.ID) bool { return !id.IsChild() })
 	b.takeFromParents()
@@ -35,9 +46,7 @@ func readBodies(ctx context.Context, s *store.Store, graph *target.Set, survey *
 	if survey == nil && slices.ContainsFunc(b.readings, func(r snapshot.Reading) bool { return r.Facts != nil }) {
 		b.confirmAbsences(ctx)
 	}
-	if len(graph.All()) > 1 {
-		children = b.listChildren(ctx)
-	}
+	children = b.listChildren(ctx)
 	return graph.Updated(b.update), children
 }
 
@@ -45,22 +54,22 @@ func readBodies(ctx context.Context, s *store.Store, graph *target.Set, survey *
 type bodies struct {
 	store    *store.Store
 	graph    *target.Set
-	readings []snapshot.Reading // by job
-	listed   []*refs.Facts      // by job: its item in the group's listing, if a survey has read that
-	silent   sync.Map           // holds the providers that have been given up on
+	readings []snapshot.Reading      // by job
+	listed   []*refs.Facts           // by job: its item in the group's listing, if a survey has read that
+	unread   []bool                  // by job: see [target.Target.Unread]
+	answered map[string]*atomic.Bool // by provider, for those that have been asked
 }
 
 // update brings a resource up to date, and tells the store which resource has its id.
 func (b *bodies) update(job int, t *target.Target) {
-	switch reading := b.readings[job]; {
-	case reading.Facts != nil:
-		t.Facts, t.Missing = reading.Facts, false
+	reading := b.readings[job]
+	if t.Unread = b.unread[job]; reading.Presence != snapshot.Unknown {
+		t.Facts, t.Missing = cmp.Or(reading.Facts, t.Facts), reading.Presence == snapshot.Absent
+	}
+	// If only a listing has dated the resource, the gate must compare that before it goes by this body.
+	onlyListed := !t.Identity.HasBody() && t.Identity != target.Identity{}
+	if reading.Facts != nil && !onlyListed {
 		b.store.Recognize(t.ID, reading.Facts.Instance)
-	case reading.Presence != snapshot.Unknown:
-		t.Missing = reading.Presence == snapshot.Absent
-	case b.store.CanRead(t.ID):
-		_, givenUp := b.silent.Load(providerOf(t.ID))
-		t.Unread = t.Facts == nil && (givenUp || store.IsOutage(reading.Err))
 	}
 	if !b.store.IsReplaced(t.ID) {
 		b.store.Remember(t.ID, target.IdentityOf(nil, b.listed[job]))
@@ -71,6 +80,7 @@ func (b *bodies) takeFromSurvey(survey *gate.Survey) {
 	for job, t := range b.graph.All() {
 		n := survey.Index.Node(t.Key())
 		b.readings[job], b.listed[job] = snapshot.Reading{Presence: n.Presence, Facts: n.Facts, Err: n.ReadErr}, n.Listed
+		b.unread[job] = store.IsOutage(n.ReadErr)
 	}
 }
 
@@ -82,7 +92,10 @@ func (b *bodies) isSettled(job int) bool {
 // readTheRest reads the wanted resources of which nothing is known yet.
 func (b *bodies) readTheRest(ctx context.Context, wanted func(armid.ID) bool) {
 	isDue := func(job int) bool { return !b.isSettled(job) && wanted(b.graph.All()[job].ID) }
-	b.forEach(ctx, isDue, func(ctx context.Context, job int, id armid.ID) { b.readings[job] = b.store.Get(ctx, id).Reading })
+	b.forEach(ctx, isDue, func(ctx context.Context, job int, id armid.ID) error {
+		b.readings[job] = b.store.Get(ctx, id).Reading
+		return b.readings[job].Err
+	})
 }
 
 // takeFromParents marks the children that their parent's body holds whole. They need no read of their own.
@@ -103,54 +116,77 @@ func (b *bodies) takeFromParents() {
 // confirmAbsences takes a second look at each 404, which would otherwise hide what its resource uses.
 func (b *bodies) confirmAbsences(ctx context.Context) {
 	isAbsent := func(job int) bool { return b.readings[job].Presence == snapshot.Absent }
-	b.forEach(ctx, isAbsent, func(ctx context.Context, job int, id armid.ID) {
+	b.forEach(ctx, isAbsent, func(ctx context.Context, job int, id armid.ID) error {
 		b.readings[job] = b.store.ConfirmAbsence(ctx, id, b.readings[job].At, store.ExpectGone).Reading
+		return b.readings[job].Err
 	})
 }
 
 func (b *bodies) listChildren(ctx context.Context) []*refs.Facts {
 	found := make([][]*refs.Facts, len(b.readings))
 	exists := func(job int) bool { return b.readings[job].Facts != nil }
-	b.forEach(ctx, exists, func(ctx context.Context, job int, id armid.ID) { found[job] = b.childrenOf(ctx, id) })
+	b.forEach(ctx, exists, func(ctx context.Context, job int, id armid.ID) (err error) {
+		found[job], err = b.childrenOf(ctx, id)
+		return err
+	})
 	return slices.Concat(found...)
 }
 
-func (b *bodies) childrenOf(ctx context.Context, parent armid.ID) (found []*refs.Facts) {
-	for _, child := range b.store.OrderedChildren(ctx, parent) {
+// childrenOf returns the children that are not in the graph, at any depth, as far as they can be listed.
+func (b *bodies) childrenOf(ctx context.Context, parent armid.ID) (found []*refs.Facts, err error) {
+	listing := b.store.OrderedChildren(ctx, parent)
+	err = listing.Err
+	for _, child := range listing.Items {
 		if _, inGraph := b.graph.Find(child.ID); !inGraph {
-			found = append(append(found, child.Facts()), b.childrenOf(ctx, child.ID)...)
+			nested, nestedErr := b.childrenOf(ctx, child.ID)
+			found, err = append(append(found, child.Facts()), nested...), cmp.Or(err, nestedErr)
 		}
 	}
-	return found
+	return found, err
 }
 
-// forEach calls read for each wanted resource that ARM can be asked about, several at once. It gives up on a
-// provider that has answered nothing for [timing.Lag], so that its outage does not hold up all other deletes.
-// See [target.Target.Unread] for what then protects the resources that it may use.
-func (b *bodies) forEach(ctx context.Context, wanted func(job int) bool, read func(context.Context, int, armid.ID)) {
+type readFunc func(ctx context.Context, job int, id armid.ID) error
+
+// forEach calls read for each wanted resource that ARM can be asked about, several at once.
+func (b *bodies) forEach(ctx context.Context, wanted func(job int) bool, read readFunc) {
 	byProvider := make(map[string][]int)
 	for job, t := range b.graph.All() {
 		if b.store.CanRead(t.ID) && wanted(job) {
-			byProvider[providerOf(t.ID)] = append(byProvider[providerOf(t.ID)], job)
+			provider := armid.Key(t.ID.Subscription() + "/" + t.ID.Namespace())
+			byProvider[provider] = append(byProvider[provider], job)
 		}
 	}
 	var providers sync.WaitGroup
 	for provider, jobs := range byProvider {
-		if _, givenUp := b.silent.Load(provider); givenUp {
+		answered, asked := b.answered[provider]
+		if !asked {
+			answered = new(atomic.Bool)
+			b.answered[provider] = answered
+		}
+		if asked && !answered.Load() { // it gets no second wait
+			for _, job := range jobs {
+				b.unread[job] = true
+			}
 			continue
 		}
-		providers.Go(func() {
-			ctx, cancel := context.WithCancel(ctx)
-			defer cancel()
-			silence := time.AfterFunc(timing.Lag, func() { b.silent.Store(provider, true); cancel() })
-			defer silence.Stop()
-			store.Parallel(len(jobs), func(i int) {
-				read(ctx, jobs[i], b.graph.All()[jobs[i]].ID)
-				silence.Reset(timing.Lag)
-			})
-		})
+		providers.Go(func() { b.askProvider(ctx, jobs, read, answered) })
 	}
 	providers.Wait()
 }
 
-func providerOf(id armid.ID) string { return armid.Key(id.Subscription() + "/" + id.Namespace()) }
+// askProvider gives up on the reads that are left once none has ended for [timing.Lag], so that one
+// provider's outage does not hold up all other deletes.
+func (b *bodies) askProvider(ctx context.Context, jobs []int, read readFunc, answered *atomic.Bool) {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	silence := time.AfterFunc(timing.Lag, giveUp)
+	defer silence.Stop()
+	store.Parallel(len(jobs), func(i int) {
+		err := read(ctx, jobs[i], b.graph.All()[jobs[i]].ID)
+		if silence.Reset(timing.Lag); err != nil && (ctx.Err() != nil || store.IsOutage(err)) {
+			b.unread[jobs[i]] = true
+		} else {
+			answered.Store(true)
+		}
+	})
+}

@@ -18,7 +18,7 @@ import (
 // resource can be missing from reads for a while. So the read is repeated, for as long as the other
 // evidence makes necessary:
 //
-//	the caller expects it to be gone             once, after a second
+//	the caller expects it to be gone             once, after a second, unless a listing of its type lacks it too
 //	its group is gone too                        not at all
 //	something says that the resource exists      for timing.Lag
 //	nothing says so                              once, after a second
@@ -79,6 +79,9 @@ func (s *Store) ConfirmAbsence(ctx context.Context, id armid.ID, since time.Time
 // proofNeeded returns how long a resource must read as absent.
 func (s *Store) proofNeeded(ctx context.Context, id armid.ID, expect Expectation) time.Duration {
 	if expect == ExpectGone {
+		if s.isUnlisted(id) {
+			return 0
+		}
 		return secondLook
 	}
 	group := id.Group()
@@ -89,6 +92,13 @@ func (s *Store) proofNeeded(ctx context.Context, id armid.ID, expect Expectation
 		return timing.Lag
 	}
 	return secondLook
+}
+
+// isUnlisted reports whether a listing of the resource's type, which the view may reuse, lacks it too.
+func (s *Store) isUnlisted(id armid.ID) bool {
+	c, _ := s.records.collectionOf(id)
+	siblings, at := c.listing.latest()
+	return s.limitFor(id).admits(at) && siblings.complete && siblings.byKey[id.Key()] == nil
 }
 
 // mayBeListed reports whether a listing contradicts a resource's 404. A group's listing that cannot be

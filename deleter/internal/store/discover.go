@@ -96,15 +96,17 @@ func (s *Store) withChildren(ctx context.Context, self target.Target, body *Docu
 			found = append(found, target.ByID(child, target.FoundChild))
 		}
 	}
-	for _, child := range s.OrderedChildren(ctx, self.ID) {
+	for _, child := range s.OrderedChildren(ctx, self.ID).Items {
 		found = append(found, s.withChildren(ctx, target.ByID(child.ID, target.FoundChild), child)...)
 	}
 	return found
 }
 
-// OrderedChildren lists the direct children that matter to the order of deletion, as far as they can be listed.
-func (s *Store) OrderedChildren(ctx context.Context, parent armid.ID) []*Document {
-	return slices.DeleteFunc(s.Children(ctx, parent).Items, func(child *Document) bool { return needsApproval(child.ID) })
+// OrderedChildren lists the direct children that matter to the order of deletion.
+func (s *Store) OrderedChildren(ctx context.Context, parent armid.ID) Listing {
+	children := s.Children(ctx, parent)
+	children.Items = slices.DeleteFunc(children.Items, func(child *Document) bool { return needsApproval(child.ID) })
+	return children
 }
 
 // needsApproval is true for a child such as a backup, which is not in the graph unless the caller names it.

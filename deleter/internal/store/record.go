@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"path"
 	"sync"
 	"time"
 
@@ -49,6 +50,14 @@ func (r *records) with(id armid.ID, use func(*record)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	use(entryOf(&r.byKey, id.Key()))
+}
+
+// collectionOf returns the collection that id is in, and how many of its resources are expected.
+func (r *records) collectionOf(id armid.ID) (c *collection, expected int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	c = entryOf(&r.collections, path.Dir(id.Key()))
+	return c, c.expected
 }
 
 func entryOf[T any](m *map[string]*T, key string) *T {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"time"
 
+	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/ratelimit"
@@ -133,8 +134,9 @@ func (s *Store) keep(listed *Document, asked time.Time) Reading {
 
 // documents is the answer to a listing of one collection.
 type documents struct {
-	asked time.Time
-	byKey map[string]*Document
+	asked    time.Time
+	byKey    map[string]*Document
+	complete bool // a resource that it lacks was not there
 }
 
 // fromListing returns id's reading from a recent listing of its collection, if that shows it.
@@ -142,16 +144,14 @@ func (s *Store) fromListing(ctx context.Context, id armid.ID) (reading Reading, 
 	if !s.reuse.byListing || catalog.ReadThroughParent(id) || catalog.PartialInListing(id) {
 		return reading, false
 	}
-	s.records.mu.Lock()
-	c := entryOf(&s.records.collections, path.Dir(id.Key()))
-	expected := c.expected
-	s.records.mu.Unlock()
+	c, expected := s.records.collectionOf(id)
 	if expected < worthAListing {
 		return reading, false
 	}
 	siblings := c.listing.get(ctx, s.Optional(), armid.ID{}, func(ctx context.Context) documents {
 		found := documents{asked: time.Now(), byKey: make(map[string]*Document)}
-		items, _ := s.arm.Siblings(ratelimit.Shortcut(ctx), id, expected*itemsPerRead) // without it, each is read by itself
+		items, err := s.arm.Siblings(ratelimit.Shortcut(ctx), id, expected*itemsPerRead) // without it, each is read by itself
+		found.complete = err == nil || errclass.Is(err, errclass.NotFound)
 		for _, item := range items {
 			found.byKey[item.ID.Key()] = item
 		}

@@ -29,6 +29,7 @@ import (
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/jsonpath"
+	"github.com/disarm/disarm/internal/wait"
 	"github.com/disarm/disarm/provisioning"
 )
 
@@ -111,6 +112,19 @@ func (s *Store) Get(ctx context.Context, id armid.ID) Reading {
 		return reading
 	}
 	return known.get(ctx, s, id, func(ctx context.Context) Reading { return s.read(ctx, id) })
+}
+
+// GetBriefly is [Store.Get] for an answer that is wanted, but not worth waiting out an outage for. It tries
+// three times at most.
+func (s *Store) GetBriefly(ctx context.Context, id armid.ID) Reading {
+	reading := s.Optional().Get(ctx, id)
+	for range 2 {
+		if !errclass.Is(reading.Err, errclass.Transient, errclass.Throttled) || wait.Sleep(ctx, secondLook) != nil {
+			break
+		}
+		reading = s.Optional().Fresh().Get(ctx, id)
+	}
+	return reading
 }
 
 // GetAll reads resources side by side, and returns the readings in the order of the ids.

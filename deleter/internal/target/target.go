@@ -43,8 +43,8 @@ type Target struct {
 
 	Facts   *refs.Facts // from its latest read; nil if it has not been read
 	Missing bool        // its latest read found nothing
-	// Unread says that ARM could not be reached for it in time, so what it uses is not known. The graph's
-	// vaults and identities then wait for its delete.
+	// Unread says that ARM could not be reached in time for it or its children, so what it uses is not known.
+	// The graph's vaults and identities then wait for its delete, unless it is one of them.
 	Unread bool
 
 	// Identity says which resource the caller means: the one that Discover or the plan saw.
