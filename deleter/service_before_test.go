@@ -114,6 +114,18 @@ func TestTheDeleteIsTriedAlthoughItsStepIsDenied(t *testing.T) {
 	})
 }
 
+func TestARefusedStepDoesNotSettleTheOutcome(t *testing.T) {
+	for _, code := range []string{"ScopeLocked", "InUseSubnetCannotBeDeleted"} {
+		t.Run(code, func(t *testing.T) {
+			withServices(t, stepCases["web-sites-before"].estate, func(t *testing.T, az *azure) {
+				az.Inject(fakearm.Fault{Path: "/networkConfig/", Status: http.StatusConflict, Code: code})
+				assert.Empty(t, az.run(az.added(site), nil)[site].BeforeSteps)
+				assert.Empty(t, az.UnusedFaults())
+			})
+		})
+	}
+}
+
 func TestACallersOwnDeleteGetsNoSteps(t *testing.T) {
 	withServices(t, stepCases["web-sites-before"].estate, func(t *testing.T, az *azure) {
 		graph := az.added()
@@ -282,6 +294,24 @@ func TestAPairingNeedsApprovalIfTheOtherSideIsLocked(t *testing.T) {
 	withServices(t, seeds{fakearm.PairedNamespaces(bus, bus+"2"), raw(lockBody(bus+"2", "CanNotDelete"))}, func(t *testing.T, az *azure) {
 		az.run(az.added(bus, bus+"2"), outcomes{bus: deleter.Blocked, bus + "2": deleter.Blocked})
 		assert.Empty(t, az.Changes())
+	})
+}
+
+func TestALockOnThePrimaryIsInTheWayOfItsSecondary(t *testing.T) {
+	const secondary = bus + "2"
+	estate := seeds{fakearm.PairedNamespaces(bus, secondary), raw(lockBody(bus, "ReadOnly"))}
+	withServices(t, estate, func(t *testing.T, az *azure) {
+		az.allow(deleter.ActionModify)
+		assert.Contains(t, az.run(az.added(secondary), all(deleter.Blocked, secondary))[secondary].BlockedBy, lockOn(bus))
+		assert.Empty(t, az.Changes())
+	})
+	withServices(t, estate, func(t *testing.T, az *azure) {
+		graph := az.added(secondary)
+		plan := az.storedPlan(graph)
+		assert.Equal(t, all(deleter.Blocked, secondary), plan.Outcomes(approving(deleter.ActionModify)))
+		assert.Equal(t, all(deleter.Deleted, secondary), plan.Outcomes(approving(deleter.ActionModify, deleter.ActionUnlock)))
+		az.allow(deleter.ActionModify, deleter.ActionUnlock)
+		az.run(graph, nil)
 	})
 }
 

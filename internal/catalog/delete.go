@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"strings"
 	"time"
 
 	"github.com/disarm/disarm/internal/armid"
@@ -63,6 +64,11 @@ type BeforeStep struct {
 	Approval Approval
 	// AffectsAt is, for NeedsModify, the member that holds the id of the other resource.
 	AffectsAt string
+}
+
+// IsSentToAffected reports whether the request goes to the resource at AffectsAt, whose locks then apply to it.
+func (s *BeforeStep) IsSentToAffected() bool {
+	return strings.HasPrefix(s.Request.Path, "{"+s.AffectsAt+"}")
 }
 
 // Protection is a setting that makes ARM refuse a delete, and that the library never switches off.

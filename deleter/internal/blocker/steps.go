@@ -164,6 +164,9 @@ func (f *finder) addStep(ctx context.Context, step *DueStep) {
 		kind, affected, why = api.ActionModify, partnerOf(step), "would be changed by a step that it needs: "
 		step.NeedsApproval, partnerRuns = f.examinePartner(ctx, affected.ID)
 	}
+	if entry.IsSentToAffected() && !partnerRuns {
+		f.predictLocks(ctx, affected.ID, false) // the target's own locks are found for its delete
+	}
 	switch remedy := (Remedy{Means: TakeStep, Stage: Steps, ID: self, Step: step}); {
 	case !f.Gate.AllowsStep(self, step):
 		// A step with no condition may have nothing to do with the refusal, which waiting may still end.

@@ -193,11 +193,14 @@ func (l *retryLoop) showRefusal() {
 
 func (l *retryLoop) block() *ending { return blocked(l.blockers, l.notAllowed, l.refusal) }
 
-// giveUp ends a write that has run out of time.
+// giveUp ends a write that has run out of time. An optional write is never Blocked for ARM's refusal
+// alone, since it has not looked for what is in its way, and so could not name it.
 func (l *retryLoop) giveUp() *ending {
 	switch l.info.Class {
 	case errclass.InUse, errclass.DependencyFailed, errclass.Locked:
-		return l.block()
+		if !l.write.optional || len(l.blockers) > 0 {
+			return l.block()
+		}
 	}
 	return failed(errtext.Brief(l.refusal))
 }
