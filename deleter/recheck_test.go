@@ -264,6 +264,19 @@ func (az *azure) replace(b obj) {
 	assert.NoError(az.t, az.Add(encode(az.t, b)))
 }
 
+// Allow answers in time for the blocker's read to be trusted, but the gate reads again before the delete.
+func TestAnApprovalAfterTwentySecondsIsNotUsedOnANamesake(t *testing.T) {
+	inAzure(t, heldNetwork(), func(t *testing.T, az *azure) {
+		az.Allow = func(context.Context, deleter.Action) bool {
+			az.replace(body(elsewhere(nic), nil))
+			time.Sleep(20 * time.Second)
+			return true
+		}
+		az.run(az.added(vnet), nil)
+		assert.True(t, az.Exists(elsewhere(nic)))
+	})
+}
+
 func TestAllowIsAskedAgainAboutANamesakeThatBlocksToo(t *testing.T) {
 	inAzure(t, heldNetwork(), func(t *testing.T, az *azure) {
 		calls := 0

@@ -126,6 +126,29 @@ func TestARefusedStepDoesNotSettleTheOutcome(t *testing.T) {
 	}
 }
 
+func TestAStepThatTheGateStopsIsNotLeftOutOfTheDelete(t *testing.T) {
+	stopped := 0
+	for keptAt := range 8 {
+		withServices(t, stepCases["web-sites-before"].estate, func(t *testing.T, az *azure) {
+			questions := 0
+			az.Keep = func(r deleter.Resource) bool {
+				if r.ID == site {
+					questions++
+				}
+				return r.ID == site && questions == keptAt
+			}
+			report, err := az.DeleteInOrder(t.Context(), az.added(site))
+			require.NoError(t, err)
+			if az.Exists(site) {
+				stopped++
+			} else {
+				assert.Len(t, report.Results[0].BeforeSteps, 1, "Keep said yes to question %d", keptAt)
+			}
+		})
+	}
+	assert.GreaterOrEqual(t, stopped, 3, "at the survey, the delete and the step")
+}
+
 func TestACallersOwnDeleteGetsNoSteps(t *testing.T) {
 	withServices(t, stepCases["web-sites-before"].estate, func(t *testing.T, az *azure) {
 		graph := az.added()

@@ -157,6 +157,17 @@ func TestRemainsThatBlockAnotherResourceNeedActionPurge(t *testing.T) {
 	}
 }
 
+func TestPurgeIsNotForABlockerOutsideTheGraph(t *testing.T) {
+	withServices(t, seeds{fakearm.Network(vnet, "a"), agents}, func(t *testing.T, az *azure) {
+		az.Purge = true
+		az.allow(deleter.ActionDelete)
+		got := az.run(az.added(vnet), all(deleter.Blocked, vnet))
+		assert.False(t, az.Exists(openAI))
+		assert.Len(t, az.Remains(), 1)
+		assertActions(t, got[vnet].Needs, action(deleter.ActionPurge, openAI, vnet))
+	})
+}
+
 func TestRemainsWithOnlyAFirewallRuleAreNotBlamed(t *testing.T) {
 	account := body(openAI, obj{"networkAcls": obj{"virtualNetworkRules": refList(subnet)}})
 	withServices(t, seeds{fakearm.Network(vnet, "a"), raw(account)}, func(t *testing.T, az *azure) {

@@ -52,20 +52,15 @@ func holdsKeys(n *order.Node) bool { return catalog.Has(n.ID.Root(), catalog.Hol
 // awaitUnknownUsers makes a group, or a resource that holds keys, wait for the graph's resources whose bodies
 // have not been seen. One that reads as absent may turn up and be kept, and one that could not be read may
 // have to stay. Either may depend on this one. The error is an [*ending].
-func (w *worker) awaitUnknownUsers() error {
+func (w *worker) awaitUnknownUsers(ctx context.Context) error {
 	users := w.unknownUsers()
 	if pending := slices.DeleteFunc(slices.Clone(users), func(n *order.Node) bool { return w.outcomeOf(n) != "" }); len(pending) > 0 {
 		w.emitWaitFor("other resources could not be read yet, and may depend on it", pending)
 		w.waitUncounted(func() { w.scheduler.awaitIfPossible(w.job, pending) })
 	}
-	// The gate has judged one that turned up. What an unread one needs is still not known.
-	var left []*order.Node
-	for _, user := range users {
-		if user.Unread && outcome.Left(w.outcomeOf(user)) {
-			left = append(left, user)
-		}
-	}
-	if len(left) > 0 {
+	// The gate has judged one that turned up. What an unread one needs has yet to be found out.
+	left := slices.DeleteFunc(users, func(user *order.Node) bool { return !user.Unread || !outcome.Left(w.outcomeOf(user)) })
+	if left = w.MayDependOn(ctx, w.job.node, left); len(left) > 0 {
 		return w.skippedFor(left)
 	}
 	return nil

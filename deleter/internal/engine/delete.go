@@ -26,7 +26,7 @@ import (
 // delete returns nil once the job's resource is gone.
 func (w *worker) delete(ctx context.Context) error {
 	w.resource.facts = w.job.node.Facts
-	if err := w.awaitUnknownUsers(); err != nil {
+	if err := w.awaitUnknownUsers(ctx); err != nil {
 		return err
 	}
 	err := w.remove(ctx)

@@ -139,7 +139,10 @@ func (f *forecast) goesBefore(child, parent int) bool {
 // isHeldByChild reports whether a step's delete leads to that of a child which is blocked.
 func (f *forecast) isHeldByChild(i int) bool {
 	// Requested children are tried by themselves after a refusal for users, which a lock would come before.
-	refusedForUsers := len(f.steps[i].Blockers) > 0 && !slices.ContainsFunc(f.steps[i].Blockers, isLockOrImmovable)
+	blockers := slices.DeleteFunc(slices.Clone(f.steps[i].Blockers), func(b api.Blocker) bool {
+		return len(b.Actions) > 0 && f.removed[armid.Key(b.ID)] // for the sake of another step
+	})
+	refusedForUsers := len(blockers) > 0 && !slices.ContainsFunc(blockers, isLockOrImmovable)
 	return slices.ContainsFunc(f.children[i], func(child int) bool {
 		step := f.steps[child]
 		triedAlone := step.Origin == api.OriginChild || refusedForUsers && removalOf(step) != target.ByParentPUT

@@ -46,6 +46,8 @@ func TestOutcomes(t *testing.T) {
 	takesWidget := needs(gadget, disk, api.ActionDelete)
 	takesWidget[0].With = []string{widget}
 	blockedPart := api.Step{ID: part, LeftTo: widget, Origin: api.OriginChild, Blockers: needs(gadget, part, api.ActionDelete)}
+	usedSubnet := api.Step{ID: subnet, LeftTo: network, Blockers: needs(nic, subnet, api.ActionDetach)}
+	lockedNetwork := api.Step{ID: network, After: after(subnet), Blockers: append(needs(widget, network, api.ActionUnlock), needs(nic, network, api.ActionDetach)...)}
 
 	for _, c := range []struct {
 		name  string
@@ -78,6 +80,8 @@ func TestOutcomes(t *testing.T) {
 		{"a found child stays with its parent", steps{{ID: subnet, LeftTo: network, Origin: api.OriginChild}, {ID: network, After: after(subnet), Blockers: needs(gadget, network)}}, nil, "[skipped blocked]"},
 		{"a requested child goes alone", steps{{ID: subnet, LeftTo: network}, {ID: network, After: after(subnet), Blockers: needs(gadget, network)}}, nil, "[deleted blocked]"},
 		{"a blocked child holds its parent", steps{blockedPart, {ID: widget, After: after(part)}}, nil, "[blocked skipped]"},
+		{"a lock comes before its requested child", steps{usedSubnet, lockedNetwork}, nil, "[blocked blocked]"},
+		{"unless it goes for another step", steps{usedSubnet, lockedNetwork, {ID: disk, Blockers: needs(widget, disk, api.ActionUnlock)}}, onlyForDisk, "[blocked skipped deleted]"},
 		{"an owner is no parent", steps{stuckMachine, {ID: disk, LeftTo: machine, After: after(machine)}}, nil, "[blocked skipped]"},
 		{"a cycle in an edited plan", steps{{ID: nic, After: after(disk)}, {ID: disk, After: after(nic)}}, nil, "[deleted deleted]"},
 		{"an edge from a step that was taken out", steps{stuckMachine, {ID: nic, After: after(disk)}}, nil, "[blocked deleted]"},

@@ -12,12 +12,15 @@ package planner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/disarm/disarm/deleter/internal/blocker"
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/store"
+	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -81,6 +84,28 @@ func (t *Teardown) prepareStore(discovered *store.Store) error {
 		}
 	}
 	return nil
+}
+
+// MayDependOn returns those of the resources that may depend on a group, or on a resource that holds keys.
+// It is for resources that ARM could not be reached for when the order was made, and reads them again.
+func (t *Teardown) MayDependOn(ctx context.Context, used *order.Node, unread []*order.Node) (users []*order.Node) {
+	if used.ID.IsGroup() || len(unread) == 0 {
+		return unread
+	}
+	root := used.ID.Root()
+	targets := []target.Target{target.ByID(root, target.Given)} // its body has the names by which others know it
+	for _, n := range unread {
+		targets = append(targets, target.ByID(n.ID, target.Given))
+	}
+	graph, children := readBodies(ctx, t.Store.Recent(timing.Lag), target.NewSet(targets), nil)
+	uses := slices.DeleteFunc(order.UsesIn(graph, children...), func(use relation.Use) bool { return !root.Contains(use.Used) })
+	for i, n := range unread {
+		stillUnknown := graph.All()[0].Unread || graph.All()[i+1].Unread
+		if stillUnknown || slices.ContainsFunc(uses, func(use relation.Use) bool { return n.ID.Contains(use.User) }) {
+			users = append(users, n)
+		}
+	}
+	return users
 }
 
 // Env returns what the gate and the blocker rules need, for a write that has the given view.
