@@ -45,8 +45,9 @@ func TestPatiencePauses(t *testing.T) {
 		inAzure(t, machine(), func(t *testing.T, az *azure) {
 			az.Inject(fakearm.Fault{Method: http.MethodDelete, Status: 409, Code: "AnotherOperationInProgress", Header: http.Header{"Retry-After": {"60"}}})
 			az.Timeout = 30 * time.Minute
-			assertCode(t, az.run(az.added(vm), outcomes{vm: deleter.Failed})[vm].Err, "AnotherOperationInProgress")
-			assert.LessOrEqual(t, az.took, 30*time.Minute)
+			result := az.run(az.added(vm), outcomes{vm: deleter.Failed})[vm]
+			assertCode(t, result.Err, "AnotherOperationInProgress")
+			assert.LessOrEqual(t, result.Ended.Sub(result.Started), az.Timeout)
 		})
 	})
 }

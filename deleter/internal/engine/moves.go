@@ -107,7 +107,7 @@ func causeOf(info errclass.Info, ran bool) retry.Cause {
 func (l *retryLoop) retryAfter() time.Duration { return min(l.info.RetryAfter, ratelimit.MaxPause) }
 
 func (l *retryLoop) sleep(ctx context.Context) {
-	d := max(l.state.Delay(time.Since(l.since), l.config), l.retryAfter())
+	d := max(min(l.state.Delay(time.Since(l.since), l.config), l.timeLeft(ctx)), l.retryAfter())
 	if l.hooks.HasOnEvent() {
 		err := errtext.Brief(l.refusal)
 		l.emitWait(api.Event{Reason: err.Error(), Err: err, Wait: d, BlockedBy: l.blockers.Names()})
