@@ -2,6 +2,7 @@ package deleter_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"strings"
@@ -145,6 +146,28 @@ func TestAGroupsApprovedItemIsCheckedAgain(t *testing.T) {
 			})
 		})
 	}
+}
+
+// A slow Allow holds Keep up too, since the caller's funcs are called one at a time.
+func TestWhatGoesAlongIsReadAgainAfterASlowKeep(t *testing.T) {
+	inAzure(t, []obj{body(disk, nil), body(nic, nil), vmBody(vm, nic, disk, "Delete")}, func(t *testing.T, az *azure) {
+		az.Inject(fakearm.Fault{Method: http.MethodDelete, ID: vm, Count: 1, Status: 409, Code: "AnotherOperationInProgress"})
+		tagDiskAndWait := sync.OnceFunc(func() {
+			var b obj
+			assert.NoError(t, json.Unmarshal(az.Body(disk), &b))
+			b["tags"] = keepTag["tags"]
+			assert.NoError(t, az.Add(encode(t, b)))
+			time.Sleep(2 * time.Minute)
+		})
+		az.Keep = func(r deleter.Resource) bool {
+			if len(az.writes()) > 0 { // the check before the second attempt has made its reads
+				tagDiskAndWait()
+			}
+			return tagged(r)
+		}
+		az.run(az.added(vm), all(deleter.Blocked, vm))
+		assert.True(t, az.Exists(disk))
+	})
 }
 
 func TestKeepIsAskedAgainBeforeEachAttempt(t *testing.T) {

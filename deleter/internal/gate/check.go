@@ -107,7 +107,28 @@ func (c *Check) read(ctx context.Context) error {
 	if c.Accepted {
 		g.store.Forget(c.Target.ID) // that delete may have ended, and a namesake may have the id now
 	}
-	s := c.newSnapshot(ctx, reach)
+	for {
+		waitedBefore := c.matcher.waited
+		ix, evaluation, err := c.readAll(ctx, reach)
+		if err != nil {
+			return err
+		}
+		// A wait for Keep makes every read older. The next round asks only about what has changed since.
+		if c.matcher.waited-waitedBefore > reuseFor {
+			continue
+		}
+		c.node, c.evaluation = ix.Node(c.Target.Key()), evaluation
+		c.reliesOn(c.oldestRead(ix, reach))
+		if evaluation != nil {
+			g.remember(evaluation, c.Kind != DeleteTarget)
+		}
+		return nil
+	}
+}
+
+// readAll makes one round of the reads that a reach asks for.
+func (c *Check) readAll(ctx context.Context, reach reach) (*relation.Index, *keep.Evaluation, error) {
+	g, s := c.gate, c.newSnapshot(ctx, reach)
 	r := &reader{gate: g, store: g.store, snapshot: s, reach: reach, matcher: &c.matcher}
 	if reach == readSelf {
 		r.store, r.skip = g.store.Optional(), c.isAccountedFor // what it owns serves only the report
@@ -120,15 +141,7 @@ func (c *Check) read(ctx context.Context) error {
 		}
 		ix, evaluation, err = r.evaluate(ctx)
 	}
-	if err != nil {
-		return err
-	}
-	c.node, c.evaluation = ix.Node(c.Target.Key()), evaluation
-	c.reliesOn(c.oldestRead(ix, reach))
-	if evaluation != nil {
-		g.remember(evaluation, c.Kind != DeleteTarget)
-	}
-	return nil
+	return ix, evaluation, err
 }
 
 // isAccountedFor reports whether the report needs no read of another resource that the delete removes:

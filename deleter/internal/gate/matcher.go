@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"time"
 
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/snapshot"
@@ -16,6 +17,7 @@ import (
 type matcher struct {
 	shown   map[string]target.Target // by key, as Keep last saw it
 	matched map[string]bool          // by key
+	waited  time.Duration            // for all of Keep's answers
 }
 
 // ask shows keeps each resource that is new or looks different, and returns the keys of all that it has
@@ -24,6 +26,8 @@ func (m *matcher) ask(ctx context.Context, ix *relation.Index, keeps func(target
 	if m.shown == nil {
 		m.shown, m.matched = make(map[string]target.Target), make(map[string]bool)
 	}
+	began := time.Now()
+	defer func() { m.waited += time.Since(began) }()
 	for _, n := range ix.Nodes() {
 		if ctx.Err() != nil || !mayBeKept(n) || m.matched[n.Key()] {
 			continue
