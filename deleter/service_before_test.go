@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -127,26 +128,22 @@ func TestARefusedStepDoesNotSettleTheOutcome(t *testing.T) {
 }
 
 func TestAStepThatTheGateStopsIsNotLeftOutOfTheDelete(t *testing.T) {
-	stopped := 0
-	for keptAt := range 8 {
-		withServices(t, stepCases["web-sites-before"].estate, func(t *testing.T, az *azure) {
-			questions := 0
-			az.Keep = func(r deleter.Resource) bool {
-				if r.ID == site {
-					questions++
-				}
-				return r.ID == site && questions == keptAt
-			}
-			report, err := az.DeleteInOrder(t.Context(), az.added(site))
-			require.NoError(t, err)
-			if az.Exists(site) {
-				stopped++
-			} else {
-				assert.Len(t, report.Results[0].BeforeSteps, 1, "Keep said yes to question %d", keptAt)
-			}
+	withServices(t, stepCases["web-sites-before"].estate, func(t *testing.T, az *azure) {
+		// The step has to be repeated, and the one read that the gate makes before that fails.
+		az.Inject(fakearm.Fault{Path: "/networkConfig/", Count: 1, Status: 409, Code: "AnotherOperationInProgress", Header: http.Header{"Retry-After": {"20"}}})
+		failNextRead := sync.OnceFunc(func() {
+			az.Inject(fakearm.Fault{Method: http.MethodGet, ID: site, Count: 1, Status: http.StatusForbidden, Code: "AuthorizationFailed"})
 		})
-	}
-	assert.GreaterOrEqual(t, stopped, 3, "at the survey, the delete and the step")
+		az.through(func(req *http.Request) (*http.Response, error) {
+			if strings.Contains(req.URL.Path, "/networkConfig/") {
+				failNextRead()
+			}
+			return az.Do(req)
+		})
+		az.Keep = tagged
+		az.run(az.added(site), all(deleter.Blocked, site))
+		assert.Empty(t, az.Changes())
+	})
 }
 
 func TestACallersOwnDeleteGetsNoSteps(t *testing.T) {
