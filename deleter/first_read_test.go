@@ -80,14 +80,14 @@ func TestTheOrderSurvivesAPassingReadFailure(t *testing.T) {
 }
 
 func TestAnOutageAtTheStartCostsNoSecondRun(t *testing.T) {
-	inAzure(t, []obj{body(vault, nil), body(address, nil), lockBody(address, "CanNotDelete")}, func(t *testing.T, az *azure) {
+	inAzure(t, []obj{body(vault, nil), body(address, nil), lockBody(address, "CanNotDelete")}, func(_ *testing.T, az *azure) {
 		az.Inject(fakearm.Fault{Method: http.MethodGet, ID: address, For: time.Minute, Status: 503, Code: "ServiceUnavailable"})
 		az.run(az.added(address, vault), outcomes{address: deleter.Blocked})
 	})
 }
 
 func TestALastingOutageHoldsBackTheVaults(t *testing.T) {
-	inAzure(t, []obj{body(vault, nil), body(address, nil), lockBody(address, "CanNotDelete")}, func(t *testing.T, az *azure) {
+	inAzure(t, []obj{body(vault, nil), body(address, nil), lockBody(address, "CanNotDelete")}, func(_ *testing.T, az *azure) {
 		az.Inject(fakearm.Fault{Method: http.MethodGet, ID: address, Status: 503, Code: "ServiceUnavailable"})
 		az.run(az.added(address, vault), outcomes{address: deleter.Blocked, vault: deleter.Skipped})
 	})

@@ -171,7 +171,7 @@ func TestWhatGoesAlongIsReadAgainAfterASlowKeep(t *testing.T) {
 }
 
 func TestKeepIsAskedAgainBeforeEachAttempt(t *testing.T) {
-	inAzure(t, []obj{body(disk, nil)}, func(t *testing.T, az *azure) {
+	inAzure(t, []obj{body(disk, nil)}, func(_ *testing.T, az *azure) {
 		az.Inject(fakearm.Fault{Method: http.MethodDelete, ID: disk, Status: 409, Code: "AnotherOperationInProgress", For: 5 * time.Minute})
 		claimed := time.Now().Add(time.Minute)
 		az.Keep = func(r deleter.Resource) bool { return r.ID == disk && time.Now().After(claimed) }
