@@ -178,6 +178,24 @@ func TestDetachWhileTheMachineIsBeingDeleted(t *testing.T) {
 			assert.False(t, az.when(fakearm.Updated, nic).Before(az.when(fakearm.Deleted, vm)))
 		})
 	})
+	t.Run("and where that machine reads as gone too early", func(t *testing.T) {
+		inAzure(t, pooledMachine(), func(t *testing.T, az *azure) {
+			az.Inject(fakearm.Fault{Kind: fakearm.EarlyNotFound, Method: http.MethodDelete, ID: vm})
+			_, err := az.plain().begin(http.MethodDelete, vm, nil)
+			require.NoError(t, err)
+			az.allow(deleter.ActionDetach)
+			az.run(az.added(pool), nil)
+			assert.False(t, az.when(fakearm.Updated, nic).Before(az.when(fakearm.Deleted, vm)))
+		})
+	})
+	t.Run("a NIC that names a lost machine for good is detached in the end", func(t *testing.T) {
+		inAzure(t, pooledMachine(), func(t *testing.T, az *azure) {
+			az.Inject(fakearm.Fault{Method: http.MethodGet, ID: vm, Status: http.StatusNotFound, Code: "ResourceNotFound"})
+			az.allow(deleter.ActionDetach)
+			az.run(az.added(pool), nil)
+			assert.Less(t, az.took, 8*time.Minute)
+		})
+	})
 	t.Run("a NIC that is to go is not edited at all", func(t *testing.T) {
 		inAzure(t, pooledMachine(), func(t *testing.T, az *azure) {
 			az.allow(allKinds...)

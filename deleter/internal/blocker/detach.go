@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/situation"
 	"github.com/disarm/disarm/deleter/internal/snapshot"
@@ -80,7 +81,7 @@ func (f *finder) proposeDetach(ctx context.Context, h holding) {
 	}
 	// After a refusal the write waits for a NIC's machine, and is then examined again. An answer that is
 	// given beforehand must also hold the detach that follows that wait.
-	if f.addAttachmentIfGoing(ctx, r) && !f.isUnsent() {
+	if f.addAttachmentIfGoing(ctx, r) && !f.isUnsent() || f.addIfAttachedToAbsent(ctx, r) {
 		return
 	}
 	if upgrades && f.addIfBehindModel(h) {
@@ -144,6 +145,20 @@ func (f *finder) addAttachmentIfGoing(ctx context.Context, r *store.Document) (a
 		return false
 	}
 	return true
+}
+
+// addIfAttachedToAbsent adds a lagging blocker if r still says that it is attached to a resource that reads
+// as absent, and reports whether it did. A read can say that before the delete has ended.
+func (f *finder) addIfAttachedToAbsent(ctx context.Context, r *store.Document) (added bool) {
+	user := relation.AttachedTo(r.Facts())
+	if user.IsZero() || f.isUnsent() || f.LagRuledOut {
+		return false
+	}
+	m, _ := f.View.Locate(user)
+	if added = m.Outcome != outcome.Deleted && f.Store.Get(ctx, user).Presence == snapshot.Absent; added {
+		f.note(r.ID, situation.Lagging, "is still attached to "+user.String()+", whose delete may not have ended")
+	}
+	return added
 }
 
 // newEditFinder returns a finder for a resource that is about to be edited. An edit is always the remedy

@@ -21,7 +21,7 @@ type Question struct {
 
 	// Approved says that the write serves an action that Allow has approved.
 	Approved bool
-	// LagRuledOut says to stop assuming that a service link is only stale.
+	// LagRuledOut says to stop assuming that a service link or an attachment is only stale.
 	LagRuledOut bool
 	// DiscardSent says that the refused delete already had the parameters that need an ActionDiscard.
 	DiscardSent bool
