@@ -50,6 +50,9 @@ type forecast struct {
 
 	approved map[api.Action]bool
 	removed  map[string]bool // the keys of the blockers that approved actions delete
+	// removedEarly holds those of removed that go before any parent gives up. A child that is left to its
+	// parent has its turn only after that.
+	removedEarly map[string]bool
 
 	outcomes []outcome.Outcome
 	visited  []bool
@@ -58,7 +61,7 @@ type forecast struct {
 func newForecast(steps []api.Step, allow func(api.Action) bool) *forecast {
 	f := &forecast{
 		steps: steps, byKey: make(map[string]int, len(steps)), parents: make(map[int]int), children: make(map[int][]int),
-		approved: make(map[api.Action]bool), removed: make(map[string]bool),
+		approved: make(map[api.Action]bool), removed: make(map[string]bool), removedEarly: make(map[string]bool),
 	}
 	for i, step := range steps {
 		f.byKey[target.KeyOf(step.ID)] = i
@@ -140,7 +143,7 @@ func (f *forecast) goesBefore(child, parent int) bool {
 func (f *forecast) isHeldByChild(i int) bool {
 	// Requested children are tried by themselves after a refusal for users, which a lock would come before.
 	blockers := slices.DeleteFunc(slices.Clone(f.steps[i].Blockers), func(b api.Blocker) bool {
-		return len(b.Actions) > 0 && f.removed[armid.Key(b.ID)] // for the sake of another step
+		return len(b.Actions) > 0 && f.removedEarly[armid.Key(b.ID)] // for the sake of another step
 	})
 	refusedForUsers := len(blockers) > 0 && !slices.ContainsFunc(blockers, isLockOrImmovable)
 	return slices.ContainsFunc(f.children[i], func(child int) bool {
@@ -192,21 +195,30 @@ func (f *forecast) isApproved(b api.Blocker) bool {
 // noteRemovedBlockers adds to removed what goes for the sake of the steps that are deleted. It reports
 // whether there was anything new.
 func (f *forecast) noteRemovedBlockers() (grew bool) {
-	before := len(f.removed)
+	before := len(f.removed) + len(f.removedEarly)
 	for i, step := range f.steps {
+		_, isLeft := f.parents[i]
 		for _, b := range step.Blockers {
 			if f.outcomes[i] != outcome.Deleted || !f.isApproved(b) {
 				continue
 			}
-			for _, a := range b.Actions {
-				if a.Kind == api.ActionDelete || a.Kind == api.ActionUnlock {
-					f.removed[armid.Key(a.ID)] = true
+			for _, id := range removedBy(b) {
+				if f.removed[armid.Key(id)] = true; !isLeft {
+					f.removedEarly[armid.Key(id)] = true
 				}
-			}
-			for _, id := range b.With {
-				f.removed[armid.Key(id)] = true
 			}
 		}
 	}
-	return len(f.removed) > before
+	return len(f.removed)+len(f.removedEarly) > before
+}
+
+// removedBy returns what the actions that clear a blocker delete.
+func removedBy(b api.Blocker) []string {
+	ids := slices.Clone(b.With)
+	for _, a := range b.Actions {
+		if a.Kind == api.ActionDelete || a.Kind == api.ActionUnlock {
+			ids = append(ids, a.ID)
+		}
+	}
+	return ids
 }

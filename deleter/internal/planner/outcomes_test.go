@@ -82,6 +82,7 @@ func TestOutcomes(t *testing.T) {
 		{"a blocked child holds its parent", steps{blockedPart, {ID: widget, After: after(part)}}, nil, "[blocked skipped]"},
 		{"a lock comes before its requested child", steps{usedSubnet, lockedNetwork}, nil, "[blocked blocked]"},
 		{"unless it goes for another step", steps{usedSubnet, lockedNetwork, {ID: disk, Blockers: needs(widget, disk, api.ActionUnlock)}}, onlyForDisk, "[blocked skipped deleted]"},
+		{"that is no child of its own", steps{usedSubnet, lockedNetwork, {ID: subnet + "2", LeftTo: network, Blockers: needs(widget, disk, api.ActionUnlock)}}, onlyForDisk, "[blocked blocked deleted]"},
 		{"an owner is no parent", steps{stuckMachine, {ID: disk, LeftTo: machine, After: after(machine)}}, nil, "[blocked skipped]"},
 		{"a cycle in an edited plan", steps{{ID: nic, After: after(disk)}, {ID: disk, After: after(nic)}}, nil, "[deleted deleted]"},
 		{"an edge from a step that was taken out", steps{stuckMachine, {ID: nic, After: after(disk)}}, nil, "[blocked deleted]"},
