@@ -137,11 +137,15 @@ func breakCycles(b *builder) { b.Edges, b.cycle = schedule.BreakCycles(len(b.Nod
 //   - the second is a group, whose delete needs no order; or
 //   - the first only connects to the second, and the caller has not asked for this order.
 //
-// A caller's func gives none of these guarantees.
+// A caller's func gives none of these guarantees. And if the first leaves remains that hold the second, the
+// run must know of them before it clears the second's other blockers, or it might do that for nothing.
 func markEarlyStart(b *builder) {
 	for i, e := range b.Edges {
 		first, second := b.Nodes[e.From], b.Nodes[e.To]
 		if first.Delete != nil || second.Delete != nil || second.DeletedWith != nil {
+			continue
+		}
+		if release := catalog.Of(first.ID).Release; release != nil && release.NeedsPurge {
 			continue
 		}
 		onlyConnects := e.Strength < schedule.Declared && catalog.OnlyConnects(first.ID) && second.Owner != first

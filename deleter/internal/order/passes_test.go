@@ -143,6 +143,7 @@ func TestMarkEarlyStart(t *testing.T) {
 		"an endpoint only connects":      {[]resource{holds(endpoint, "service", vault), {id: vault}}, []string{"endpoint → vault"}},
 		"but a declared order is kept":   {graph: []resource{{id: endpoint, uses: []string{vault}}, {id: vault}}},
 		"not after a caller's Delete":    {graph: []resource{{id: widget, ownDelete: true}, {id: group}}},
+		"not after what must be purged":  {graph: []resource{{id: providers + "CognitiveServices/accounts/ai"}, {id: group}}},
 		"not a caller's Delete":          {graph: []resource{nicInSubnet, {id: vnet, ownDelete: true}}},
 	})
 }
