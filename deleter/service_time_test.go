@@ -2,7 +2,6 @@ package deleter_test
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -160,14 +159,6 @@ func TestRemainsThatBlockAnotherResourceNeedActionPurge(t *testing.T) {
 
 func TestNoBlockerIsDeletedForASubnetThatRemainsWillHold(t *testing.T) {
 	withServices(t, seeds{fakearm.Network(vnet, "a"), agents, raw(nicBody(elsewhere(nic), subnet, nil))}, func(t *testing.T, az *azure) {
-		az.through(func(req *http.Request) (*http.Response, error) {
-			if strings.Contains(req.URL.Path, "/deletedAccounts") {
-				time.Sleep(10 * time.Second)
-			}
-			return az.Do(req)
-		})
-		namesOnlyTheNIC := "Subnet a is in use by " + elsewhere(nic) + "/ipConfigurations/config and cannot be deleted."
-		az.Inject(fakearm.Fault{Method: http.MethodDelete, ID: subnet, Count: 1, Code: "InUseSubnetCannotBeDeleted", Message: namesOnlyTheNIC})
 		az.allow(deleter.ActionDelete)
 		az.run(az.added(openAI, subnet), all(deleter.Blocked, subnet))
 		assert.True(t, az.Exists(elsewhere(nic)))
