@@ -165,6 +165,14 @@ func TestNoBlockerIsDeletedForASubnetThatRemainsWillHold(t *testing.T) {
 	})
 }
 
+func TestANetworkThatRemainsWillHoldKeepsItsLock(t *testing.T) {
+	withServices(t, seeds{fakearm.Network(vnet, "a"), agents, raw(lockBody(vnet, "CanNotDelete"))}, func(t *testing.T, az *azure) {
+		az.allow(deleter.ActionUnlock)
+		az.run(az.added(openAI, vnet), all(deleter.Blocked, vnet))
+		assert.True(t, az.Exists(lockOn(vnet)))
+	})
+}
+
 func TestPurgeIsNotForABlockerOutsideTheGraph(t *testing.T) {
 	withServices(t, seeds{fakearm.Network(vnet, "a"), agents}, func(t *testing.T, az *azure) {
 		az.Purge = true

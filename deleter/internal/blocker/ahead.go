@@ -27,6 +27,7 @@ func wouldUnlockOrChange(f *finder) bool {
 func (f *finder) lookAhead(ctx context.Context) {
 	changing := f.earlier.Where(Blocker.changesTarget)
 	f.predictUsers(ctx, f.Targets, childrenIn(changing, f.target()))
+	f.findLateHolders(ctx)
 	if len(changing) > 0 {
 		f.predictLocks(ctx, f.target(), true)
 	}
