@@ -19,8 +19,8 @@ const module = "github.com/disarm/disarm/"
 // layers lists the library's packages from the bottom. Each may import only those before it.
 var layers = []string{
 	"internal/armid", "internal/errcode", "errclass", "internal/errtext", "internal/wait", "internal/model", "provisioning",
-	"internal/operation", "lro", "pager",
-	"internal/schedule", "internal/jsonpath", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
+	"internal/jsonpath", "internal/apiversion", "internal/resend", "internal/operation", "lro", "armretry", "pager",
+	"internal/schedule", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
 	"deleter/internal/timing", "deleter/internal/outcome", "deleter/internal/situation", "deleter/internal/target", "deleter/internal/snapshot",
 	"deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/retry",
 	"deleter/internal/api", "deleter/internal/hook", "deleter/internal/store", "deleter/internal/leftover",

@@ -22,6 +22,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/tracing"
 
+	"github.com/disarm/disarm/internal/apiversion"
 	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -34,8 +35,8 @@ type Client struct {
 	arm        *arm.Client
 	limiter    *ratelimit.Limiter
 	outages    outages
-	writeLocks keyedLock
-	versions   versions
+	writeLocks wait.KeyedLock
+	versions   apiversion.Cache
 	queries    queryMerger
 }
 
@@ -88,7 +89,7 @@ type request struct {
 	version string
 	query   string // escaped, and beside the api-version
 	body    map[string]any
-	header  map[string]string
+	header  http.Header
 	maySend func() error // see [Observer]; nil for a read
 }
 
@@ -103,8 +104,8 @@ func (c *Client) send(ctx context.Context, r request) (*http.Response, error) {
 		return nil, err
 	}
 	req.Raw().Header.Set("Accept", "application/json")
-	for name, value := range r.header {
-		req.Raw().Header.Set(name, value)
+	for name, values := range r.header {
+		req.Raw().Header[http.CanonicalHeaderKey(name)] = slices.Clone(values)
 	}
 	if r.maySend != nil {
 		ratelimit.BeforeSend(req, r.maySend)

@@ -128,7 +128,7 @@ func (c *Client) checkEndpoint(ctx context.Context, id armid.ID) error {
 	if err != nil {
 		return errtext.NotAbsence(err, errclass.Invalid)
 	}
-	if len(p.types) == 0 && errclass.Classify(p.missing).Code == "" {
+	if !p.HasTypes() && errclass.Classify(p.Missing).Code == "" {
 		return errclass.WithClass(fmt.Errorf("reading %s: %w", id, ErrNotARM), errclass.Invalid)
 	}
 	return nil

@@ -41,12 +41,19 @@ type Observer interface {
 	HoldsUp() bool
 }
 
+// LockWrites blocks until no other write of this client is under way in id's top-level resource,
+// since providers refuse or cancel one of two concurrent writes. It calls onWait, which may be nil,
+// if it has to wait. The returned function unlocks, and may be called more than once.
+func (c *Client) LockWrites(ctx context.Context, id armid.ID, onWait func()) (func(), error) {
+	return c.writeLocks.Lock(ctx, id.Root().Key(), onWait)
+}
+
 // Deletion describes the delete of one resource.
 type Deletion struct {
 	ID         armid.ID
 	APIVersion string // default: the best one
 	Query      url.Values
-	Header     map[string]string
+	Header     http.Header
 	// Instead replaces the DELETE, if its Path is set.
 	Instead Call
 	// IsNamesake may be nil. It reports whether a body that is read after the request is that of another
@@ -122,7 +129,7 @@ func (c *Client) Edit(ctx context.Context, id armid.ID, change func(*Document) (
 		return err
 	}
 	catalog.PrepareWrite(id, r.Body)
-	put := request{method: http.MethodPut, path: id.Path(), version: r.version, body: r.Body, header: map[string]string{"If-Match": cmp.Or(r.etag, "*")}}
+	put := request{method: http.MethodPut, path: id.Path(), version: r.version, body: r.Body, header: http.Header{"If-Match": {cmp.Or(r.etag, "*")}}}
 	resp, err := c.write(ctx, put, o)
 	if err != nil {
 		return err

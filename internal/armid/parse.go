@@ -14,6 +14,15 @@ const MaxLength = 4096
 // Parse checks that s is the id of one subscription, resource group or resource, and that a URL
 // made from it addresses just that. The error names the cause.
 func Parse(s string) (ID, error) {
+	if len(s) <= MaxLength && strings.HasPrefix(s, "/") && strings.Contains(s, "%") {
+		return ID{}, fmt.Errorf(`id %q: it holds "%%": give the id without URL escapes`, s)
+	}
+	return ParseLiteral(s)
+}
+
+// ParseLiteral is [Parse] for a text that is known to have no URL escapes, such as a URL's decoded path. A "%"
+// is then part of a name.
+func ParseLiteral(s string) (ID, error) {
 	if len(s) > MaxLength {
 		return ID{}, fmt.Errorf("id %.60q…: longer than %d bytes", s, MaxLength)
 	}
@@ -28,6 +37,16 @@ func Parse(s string) (ID, error) {
 		}
 	}
 	return id, nil
+}
+
+// OfRequest returns the resource that a request to ARM is about, or the zero ID. path is the decoded path of its URL.
+func OfRequest(method, path string) ID {
+	path = "/" + strings.Trim(path, "/") // clients that join an id to the endpoint leave two slashes
+	if at := strings.LastIndexByte(path, '/'); method == "POST" && at > 0 {
+		path = path[:at] // an action's name follows the id
+	}
+	id, _ := ParseLiteral(path)
+	return id
 }
 
 func check(s string) error {
@@ -65,10 +84,7 @@ func checkSegment(segment string) error {
 		return fmt.Errorf("%q starts or ends with white space", segment)
 	}
 	for _, r := range segment {
-		switch {
-		case r == '%':
-			return errors.New(`it holds "%": give the id without URL escapes`)
-		case r == '?', r == '\\', r == '<', r == '>', !unicode.IsGraphic(r):
+		if strings.ContainsRune(`?\<>`, r) || !unicode.IsGraphic(r) {
 			return fmt.Errorf("it holds %q, which no ARM name may", r)
 		}
 	}

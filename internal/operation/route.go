@@ -106,14 +106,7 @@ func (r route) isResource(link string) bool {
 func (r route) id() string { return idOf(r.Method, r.URL) }
 
 // idOf returns the id of the resource that a request is about, or "".
-func idOf(method, link string) string {
-	path := pathOf(link)
-	if at := strings.LastIndexByte(path, '/'); method == http.MethodPost && at > 0 {
-		path = path[:at] // an action's name follows the id
-	}
-	id, _ := armid.Parse(path)
-	return id.String()
-}
+func idOf(method, link string) string { return armid.OfRequest(method, pathOf(link)).String() }
 
 func pathOf(link string) string {
 	u, err := url.Parse(link)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -100,7 +101,7 @@ func (w *worker) sendDelete(ctx context.Context, p *permit) error {
 // deletion returns the request that deletes the job's resource, with the parameters that the catalog gives.
 func (w *worker) deletion() (armclient.Deletion, error) {
 	n, body := w.job.node, cmp.Or(w.resource.facts, new(refs.Facts)).Body
-	d := armclient.Deletion{ID: n.ID, APIVersion: n.APIVersion, IsNamesake: w.isNamesake, Query: url.Values{}, Header: map[string]string{}}
+	d := armclient.Deletion{ID: n.ID, APIVersion: n.APIVersion, IsNamesake: w.isNamesake, Query: url.Values{}, Header: http.Header{}}
 	occasions := map[catalog.Occasion]bool{
 		catalog.Always: true, catalog.WithDiscard: w.remedies.discards != nil, catalog.WithForce: w.Force, catalog.WithPurge: w.purges(),
 	}
@@ -113,7 +114,7 @@ func (w *worker) deletion() (armclient.Deletion, error) {
 		switch {
 		case !occasions[p.Occasion], !applies, value == "":
 		case p.Header:
-			d.Header[p.Name] = value
+			d.Header.Set(p.Name, value)
 		default:
 			d.Query.Set(p.Name, value)
 		}

@@ -26,6 +26,7 @@ import (
 
 	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/apiversion"
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/jsonpath"
@@ -54,7 +55,7 @@ type source interface {
 	List(context.Context, armclient.Call) ([]*Document, error)
 	Fetch(context.Context, armclient.Call) (*Document, error)
 	Locks(ctx context.Context, scope armid.ID) ([]*Document, error)
-	ChildTypes(ctx context.Context, id armid.ID) ([]armclient.ChildType, error)
+	ChildTypes(ctx context.Context, id armid.ID) ([]apiversion.ChildType, error)
 	Resources(ctx context.Context, subscription armid.ID) ([]*Document, error)
 	HiddenTypes(ctx context.Context, group armid.ID) (bool, error)
 	Search(ctx context.Context, terms []string) ([]*Document, error)
