@@ -112,7 +112,8 @@ func TestOnlyTheEngineCanWrite(t *testing.T) {
 
 func TestOnlyTheCatalogNamesAzureTypes(t *testing.T) {
 	// tfstate's table translates Terraform's types. armid knows ARM's own scopes, and pager the address of Resource Graph.
-	exempt := []string{"internal/catalog", "internal/errcode", "errclass", "internal/errtext", "internal/armid", "pager", "deleter/tfstate"}
+	// resend serves packages that must not import the catalog.
+	exempt := []string{"internal/catalog", "internal/errcode", "errclass", "internal/errtext", "internal/armid", "internal/resend", "pager", "deleter/tfstate"}
 	for _, file := range sourceFiles(t) {
 		if !slices.Contains(layers, file.dir) || slices.Contains(exempt, file.dir) {
 			continue

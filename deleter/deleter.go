@@ -7,13 +7,14 @@ import (
 
 	"github.com/disarm/disarm/deleter/internal/order"
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/resend"
 )
 
 const (
-	defaultPatience    = 10 * time.Minute
+	defaultPatience    = resend.DefaultPatience
 	defaultTimeout     = 2 * time.Hour
 	defaultConcurrency = 64
-	defaultGrace       = 45 * time.Second
+	defaultGrace       = resend.DefaultGrace
 )
 
 // ErrCycle is in the error of a call whose resources' Uses form a cycle. Test for it with [errors.Is].

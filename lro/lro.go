@@ -14,8 +14,9 @@
 //	}
 //	err := lro.Delete(ctx, begin, get, nil)
 //
-// They also begin again after a temporary refusal. [PutFunc] and [DeleteFunc] do the same for clients
-// that poll by themselves. [Wait] is for an action, such as a restart, which has no resource to read.
+// They also begin again after a temporary refusal. To change a resource that others write too, such as a
+// network whose subnets come and go, use [Update]: it makes each attempt from a fresh read. [PutFunc],
+// [UpdateFunc] and [DeleteFunc] do the same for clients that poll by themselves. [Wait] is for an action, such as a restart, which has no resource to read.
 // [NewPoller] makes a poller from a raw response.
 //
 // Every wait blocks, runs its callbacks on the caller's goroutine, and gives them a context with a
@@ -27,6 +28,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
@@ -43,7 +45,7 @@ type Options struct {
 	// ID is the resource's id, for the error. Default: taken from begin's request, or else from get's.
 	ID string
 
-	// ResumeToken, from an earlier [Error] or [Progress], goes to the first call of begin.
+	// ResumeToken, from an earlier [Error] or [Progress], goes to the first call of begin. [Update] takes none.
 	ResumeToken string
 
 	// OnProgress is called before each wait for a poll, or for another begin.
@@ -66,8 +68,8 @@ type Options struct {
 	// times as long. Default: 2 minutes.
 	PollGrace time.Duration
 
-	// ConfirmGrace is how long the resource may contradict its operation: it is absent after a write, or
-	// it exists and is not Deleting after a delete. Default: 10 minutes.
+	// ConfirmGrace is how long the resource may contradict its operation: it is absent or forbidden after a
+	// write, or it exists and is not Deleting after a delete. Default: 10 minutes.
 	ConfirmGrace time.Duration
 
 	// FailedGrace is how long the resource may read as Failed or Canceled before the wait fails. It does
@@ -80,8 +82,13 @@ type Options struct {
 	// Consecutive is how many reads in a row must confirm the end. Default: 1.
 	Consecutive int
 
+	// SkipConfirm believes an operation that reports success, and makes no read after it. Put and Update then
+	// return the zero T. Use it where the caller reads the resource anyway, or a DELETE only resets it. get is still
+	// called before a resend, and where the operation cannot be polled.
+	SkipConfirm bool
+
 	// Classify overrides the class of an error, and so whether it is retried or means "gone". Where
-	// it returns "", [errclass.Classify] decides.
+	// it returns "", [errclass.Classify] decides. It cannot make a delete wait on a read that is NotFound.
 	Classify func(error) errclass.Class
 }
 
@@ -90,6 +97,7 @@ type Progress struct {
 	Status      string        // the last that ARM gave, such as "InProgress"; "Retrying" before another begin
 	NextPoll    time.Duration // how long until the next request
 	ResumeToken string        // "" where there is nothing to resume. It holds signed URLs: do not log it
+	Err         error         // the refusal or failure behind a retry; nil before a poll
 }
 
 // Error is the type of every error from a wait. [errors.As] and [errclass.Classify] find its cause.
@@ -120,7 +128,20 @@ func (e *Error) Error() string {
 	if e.State != "" {
 		text += fmt.Sprintf("last state %q: ", e.State)
 	}
-	return fmt.Sprint(text, e.Err)
+	return text + withoutPrefixes(e.Err)
+}
+
+// withoutPrefixes returns the text of a cause that may come from this package too, as when begin calls [NewPoller], or
+// the call of a [PutFunc] uses [Wait]. It would otherwise repeat "lro:", the id and the state.
+func withoutPrefixes(cause error) string {
+	text := fmt.Sprint(cause)
+	if inner, ok := errors.AsType[*Error](cause); ok && inner != nil {
+		return strings.Replace(text, inner.Error(), withoutPrefixes(inner.Err), 1)
+	}
+	if _, ok := errors.AsType[*pollerError](cause); ok {
+		return strings.Replace(text, "lro: ", "", 1)
+	}
+	return text
 }
 
 // Unwrap returns the cause.
@@ -143,12 +164,13 @@ func Wait[T any](ctx context.Context, poller *runtime.Poller[T], opts *Options) 
 		var zero T
 		return zero, &Error{ID: o.ID, Err: errors.New("the context and the poller must not be nil")}
 	}
+	follow := o.attempt(ctx)
 	ctx, cancel := o.bound(ctx)
 	defer cancel()
 
 	failure := &Error{ID: o.ID, MayExist: true}
 	failure.setIDIfEmpty(operation.ID(poller))
-	result, err := operation.Result(ctx, poller, o.attempt())
+	result, err := operation.Result(ctx, poller, follow)
 	if err != nil {
 		failure.recordAttempt(err)
 		failure.Err = err
@@ -184,17 +206,25 @@ func (o *Options) bound(ctx context.Context) (context.Context, context.CancelFun
 	return wait.Bound(ctx, wait.Or(o.Timeout, operation.DefaultTimeout))
 }
 
-func (o *Options) attempt() operation.Options {
+// attempt takes the caller's own context, to tell the caller's deadline from the default one.
+func (o *Options) attempt(ctx context.Context) operation.Options {
+	deadline, chosen := ctx.Deadline()
+	if !chosen && o.Timeout > 0 {
+		deadline = time.Now().Add(o.Timeout)
+	}
 	return operation.Options{
 		Backoff:   wait.Backoff{Initial: o.Interval, Max: o.MaxInterval, Prompt: true},
 		PollGrace: o.PollGrace, ConfirmGrace: o.ConfirmGrace, FailedGrace: o.FailedGrace,
 		Resting: o.Resting, Consecutive: o.Consecutive, Classify: o.Classify,
-		OnProgress: o.progress,
+		SkipConfirm: o.SkipConfirm, Deadline: deadline,
+		OnProgress: func(status string, next time.Duration, token string) {
+			o.progress(Progress{Status: status, NextPoll: next, ResumeToken: token})
+		},
 	}
 }
 
-func (o *Options) progress(status string, next time.Duration, token string) {
+func (o *Options) progress(p Progress) {
 	if o.OnProgress != nil {
-		o.OnProgress(Progress{Status: status, NextPoll: next, ResumeToken: token})
+		o.OnProgress(p)
 	}
 }

@@ -1,7 +1,6 @@
 package lro
 
 import (
-	"fmt"
 	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
@@ -51,9 +50,15 @@ func (o *PollerOptions) internal() operation.PollerOptions {
 	return operation.PollerOptions(*o)
 }
 
+// pollerError is an error of [NewPoller] or [ResumePoller]. It has a type so that an [Error] can leave out its prefix.
+type pollerError struct{ cause error }
+
+func (e *pollerError) Error() string { return "lro: " + e.cause.Error() }
+func (e *pollerError) Unwrap() error { return e.cause }
+
 func withPackagePrefix[T any](poller *runtime.Poller[T], err error) (*runtime.Poller[T], error) {
 	if err != nil {
-		return nil, fmt.Errorf("lro: %w", err)
+		return nil, &pollerError{err}
 	}
 	return poller, nil
 }

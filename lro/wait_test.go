@@ -252,7 +252,7 @@ func TestTheCallersBackoff(t *testing.T) {
 }
 
 func TestAnInterruptionKeepsARMsLastAnswer(t *testing.T) {
-	onBoth(t, arm{write: inTurn(busy)}, func(t *testing.T, _ *arm, c client) {
+	onBoth(t, arm{write: inTurn(busy), read: gone}, func(t *testing.T, _ *arm, c client) {
 		ctx, cancel := context.WithCancel(t.Context())
 		time.AfterFunc(minute, cancel)
 		err := c.put(ctx, nil)
@@ -334,6 +334,9 @@ func TestNothingPanicsOnNil(t *testing.T) {
 			errOf(lro.Put[int](t.Context(), nil, c.get, nil)),
 			errOf(lro.Put[json.RawMessage, int](t.Context(), c.begin(put), nil, nil)),
 			errOf(lro.PutFunc(t.Context(), nil, c.get, nil)),
+			errOf(lro.Update[int](t.Context(), c.get, nil, nil)),
+			errOf(lro.UpdateFunc(t.Context(), c.get, nil, nil)),
+			errOf(lro.UpdateFunc(t.Context(), nil, func(context.Context, int) error { return nil }, nil)),
 			lro.Delete(t.Context(), noPoller, c.get, nil),
 			lro.Delete(none, c.begin(del), c.get, nil),
 			lro.DeleteFunc(t.Context(), nil, c.get, nil),

@@ -64,6 +64,9 @@ var (
 	finishes = inTurn(status("InProgress"), status("Succeeded"))
 	reads    = inTurn(settled)
 	gone     = inTurn(notFound)
+
+	skipConfirm       = &lro.Options{SkipConfirm: true}
+	retriesEverything = &lro.Options{Classify: func(error) errclass.Class { return errclass.Busy }}
 )
 
 func TestPutNeedsBothSignals(t *testing.T) {
@@ -137,6 +140,22 @@ func TestPutNeedsBothSignals(t *testing.T) {
 			},
 			from: minute, by: 3 * minute,
 		},
+		"the read is forbidden while a role spreads": {
+			arm: arm{write: creating, status: finishes, read: until(5*minute, forbidden, settled)}, from: 5 * minute, by: 6 * minute,
+		},
+		"the same, where the resource is all there is to poll": {
+			arm: arm{write: inTurn(state(201, "Creating")), read: until(5*minute, forbidden, settled)}, from: 5 * minute, by: 6 * minute,
+		},
+		"the read stays forbidden": {
+			arm:   arm{write: creating, status: finishes, read: inTurn(forbidden)},
+			class: errclass.Denied, token: true, from: 10 * minute, by: 11 * minute,
+		},
+		"the operation is believed": {arm: arm{write: creating, status: finishes}, opts: skipConfirm},
+		"so is its failure":         {arm: arm{write: creating, status: inTurn(failure("Oops"))}, opts: skipConfirm, class: errclass.Failed},
+		"so is a Failed that came early": {
+			arm: arm{write: inTurn(state(201, "Failed").with("Location", id)), read: inTurn(state(200, "Failed"))}, opts: skipConfirm,
+			class: errclass.Failed, state: "Failed", by: 3 * minute,
+		},
 		"reads must agree": {
 			arm:  arm{write: creating, status: finishes, read: inTurn(settled, state(200, "Failed"))},
 			opts: &lro.Options{Consecutive: 2}, class: errclass.Failed, state: "Failed",
@@ -199,7 +218,7 @@ func TestPutOutlastsPollsThatFail(t *testing.T) {
 		},
 		"neither can be read": {
 			arm:   arm{write: creating, status: inTurn(forbidden), read: inTurn(forbidden)},
-			class: errclass.Denied, token: true, from: 2 * minute, by: 3 * minute,
+			class: errclass.Denied, token: true, from: 10 * minute, by: 11 * minute,
 		},
 		"a polling URL on another host": {
 			arm:  arm{write: inTurn(state(201, "Creating").with("Azure-AsyncOperation", "https://other.test/status")), read: updating},
@@ -228,7 +247,7 @@ func TestPutBeginsAgainOnlyAfterWhatPasses(t *testing.T) {
 			arm: arm{write: inTurn(code(202).location()), location: inTurn(refusal(429, "RetryableError"), settled), read: reads}, writes: 2,
 		},
 		"busy for good": {
-			arm:   arm{write: inTurn(busy)},
+			arm:   arm{write: inTurn(busy), read: gone},
 			class: errclass.Busy, refused: true, from: 10 * minute, by: 11 * minute, writes: -1,
 		},
 		"told not to":  {arm: arm{write: inTurn(busy)}, opts: &lro.Options{RetryFor: -1}, class: errclass.Busy, refused: true},
@@ -236,6 +255,23 @@ func TestPutBeginsAgainOnlyAfterWhatPasses(t *testing.T) {
 		"denied":       {arm: arm{write: inTurn(forbidden)}, class: errclass.Denied, refused: true},
 		"out of quota": {arm: arm{write: inTurn(quota)}, class: errclass.Quota, refused: true},
 		"in use":       {arm: arm{write: inTurn(refusal(400, "InUseSubnetCannotBeDeleted"))}, class: errclass.InUse, refused: true},
+		"a NIC that its old machine has not let go of": {
+			arm:  arm{write: until(3*minute, refusal(400, "NicInUse"), accepted), status: finishes, read: until(3*minute, notFound, settled)},
+			from: 3 * minute, by: 4 * minute, writes: -1,
+		},
+		"a NIC that is in use for good": {
+			arm:   arm{write: inTurn(refusal(400, "NicInUse")), read: gone},
+			class: errclass.InUse, refused: true, from: 10 * minute, by: 11 * minute, writes: -1,
+		},
+		"the read before a resend is forbidden for a while": {
+			arm: arm{write: inTurn(busy, accepted), status: finishes, read: until(minute, forbidden, settled)}, from: minute, by: 2 * minute, writes: 2,
+		},
+		"the read before a resend never works": {
+			arm:   arm{write: inTurn(busy), read: inTurn(code(500))},
+			class: errclass.Busy, refused: true, from: 10 * minute, by: 11 * minute,
+		},
+		"the read before a resend is refused": {arm: arm{write: inTurn(busy), read: inTurn(code(400))}, class: errclass.Busy, refused: true},
+		"it has no GET":                       {arm: arm{write: inTurn(busy, code(200)), read: inTurn(code(405))}, opts: skipConfirm, writes: 2},
 		"the caller's classifier": {
 			arm: arm{write: inTurn(forbidden, accepted), status: finishes, read: reads}, writes: 2,
 			opts: &lro.Options{Classify: func(err error) errclass.Class {
@@ -315,9 +351,26 @@ func TestDelete(t *testing.T) {
 			arm:   arm{write: deleting, status: gone, read: reads},
 			class: errclass.Failed, state: "Succeeded", from: 10 * minute, by: 11 * minute,
 		},
-		"a forbidden status": {arm: arm{write: deleting, status: inTurn(forbidden), read: gone}, from: 2 * minute, by: 3 * minute},
-		"a read that is forbidden": {
-			arm: arm{write: deleting, status: finishes, read: inTurn(forbidden)}, class: errclass.Denied, token: true,
+		"a forbidden status":             {arm: arm{write: deleting, status: inTurn(forbidden), read: gone}, from: 2 * minute, by: 3 * minute},
+		"the caller's role went with it": {arm: arm{write: deleting, status: finishes, read: inTurn(forbidden)}},
+		"the same, at once":              {arm: arm{write: inTurn(code(200)), read: inTurn(forbidden)}},
+		"forbidden, and no operation has said that it is gone": {
+			arm: arm{write: deleting, status: inTurn(forbidden), read: inTurn(forbidden)}, class: errclass.Denied, token: true, from: 2 * minute, by: 3 * minute,
+		},
+		"forbidden after a 404": {arm: arm{write: gone, read: inTurn(forbidden)}, class: errclass.Denied, refused: true},
+		"forbidden after a Location that is the resource": {
+			arm:   arm{write: inTurn(code(202).with("Location", resourceURL)), read: inTurn(settled, forbidden)},
+			class: errclass.Denied, token: true, state: "Succeeded",
+		},
+		"a classifier that retries everything": {arm: arm{write: deleting, status: finishes, read: gone}, opts: retriesEverything},
+		"the same, with a service's own code":  {arm: arm{write: inTurn(code(202)), read: inTurn(refusal(404, "NotFound"))}, opts: retriesEverything},
+		"the same, and its group is absent":    {arm: arm{write: inTurn(refusal(404, "ResourceGroupNotFound")), read: gone}, opts: retriesEverything},
+		"the same, and the role went with it":  {arm: arm{write: deleting, status: finishes, read: inTurn(forbidden)}, opts: retriesEverything},
+		"believed":                             {arm: arm{write: deleting, status: finishes}, opts: skipConfirm},
+		"believed to be absent":                {arm: arm{write: gone}, opts: skipConfirm},
+		"believed, but it fails":               {arm: arm{write: deleting, status: inTurn(failure("Oops"))}, opts: skipConfirm, class: errclass.Failed},
+		"believed, with no operation to believe": {
+			arm: arm{write: inTurn(code(202)), read: goes}, opts: skipConfirm, from: 3 * minute, by: 4 * minute,
 		},
 		"fails":                            {arm: arm{write: deleting, status: inTurn(failure("Oops"))}, class: errclass.Failed},
 		"fails with NotFound and is there": {arm: arm{write: deleting, status: inTurn(failure("NotFound")), read: reads}, class: errclass.Failed, state: "Succeeded"},

@@ -7,6 +7,7 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
 )
@@ -14,24 +15,34 @@ import (
 // watch reads a resource between the polls of its delete, which Retry-After may space far wider
 // than the work takes.
 type watch struct {
-	limiter  *ratelimit.Limiter
-	id       armid.ID
-	read     func(context.Context) (*Document, error)
-	observer Observer
-	typical  time.Duration
-	began    time.Time
-	unpaced  bool // no Retry-After holds the polls back, so seeing the end brings the last one forward
-	gone     bool
+	limiter *ratelimit.Limiter
+	id      armid.ID
+	read    func(context.Context) (*Document, error)
+	watcher Watcher
+	typical time.Duration
+	began   time.Time
+	unpaced bool // no Retry-After holds the polls back, so seeing the end brings the last one forward
+	gone    bool
 }
 
-func newWatch(l *ratelimit.Limiter, id armid.ID, read func(context.Context) (*Document, error), o Observer) *watch {
-	return &watch{limiter: l, id: id, read: read, observer: o, typical: catalog.Duration(id), began: time.Now()}
+func newWatch(l *ratelimit.Limiter, id armid.ID, read func(context.Context) (*Document, error), watcher Watcher) *watch {
+	return &watch{limiter: l, id: id, read: read, watcher: watcher, typical: catalog.Duration(id), began: time.Now()}
 }
 
-// backoff spaces the polls that have no Retry-After. They can be few, as the reads fill the gaps.
-func (w *watch) backoff() wait.Backoff {
+// addTo returns the options of a delete with the watch in place.
+func (w *watch) addTo(plain operation.Options) operation.Options {
+	// Polls that have no Retry-After can be few, as the reads fill the gaps.
 	const longest = 20 * time.Second
-	return wait.Backoff{Initial: min(w.typical, longest), Max: longest}
+	opts, ended := plain, false
+	opts.Backoff, opts.Sleep = wait.Backoff{Initial: min(w.typical, longest), Max: longest}, w.sleep
+	opts.OnEnded = func() { plain.OnEnded(); ended = true }
+	opts.Read = func(ctx context.Context) (any, error) {
+		if ended {
+			w.seemsGone() // the operation has succeeded
+		}
+		return plain.Read(ctx)
+	}
+	return opts
 }
 
 // gap is the time to the next read. It is least around the typical time, where the end is likeliest. A
@@ -43,12 +54,12 @@ func (w *watch) gap() time.Duration {
 
 func (w *watch) seemsGone() {
 	w.gone = true
-	w.observer.SeemsGone()
+	w.watcher.SeemsGone()
 }
 
 // canWait reports whether the polls and reads that are left serve only the report. A child's do
 // not, since its siblings may be waiting for the write lock.
-func (w *watch) canWait() bool { return w.gone && !w.id.IsChild() && !w.observer.HoldsUp() }
+func (w *watch) canWait() bool { return w.gone && !w.id.IsChild() && !w.watcher.HoldsUp() }
 
 func (w *watch) sleep(ctx context.Context, d time.Duration) error {
 	poll := time.Now().Add(d)
@@ -70,7 +81,7 @@ func (w *watch) sleep(ctx context.Context, d time.Duration) error {
 
 // worthReading reports whether a read now could save time, and the budget allows it.
 func (w *watch) worthReading() bool {
-	awaited := w.observer.Awaited()
+	awaited := w.watcher.Awaited()
 	if !awaited && !w.unpaced {
 		return false
 	}

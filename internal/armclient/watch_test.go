@@ -43,7 +43,7 @@ func machineTaking(d time.Duration) fakearm.Options {
 // deleteWatched returns how often the machine was read before its operation's last poll.
 func (r *rig) deleteWatched(o *observer) (looks int) {
 	r.load(watchedVM)
-	require.NoError(r, r.client.Delete(r.Context(), Deletion{ID: mustParse(r.T, watchedVM), APIVersion: "2024-03-01"}, o))
+	require.NoError(r, r.client.Delete(r.Context(), Deletion{ID: mustParse(r.T, watchedVM), APIVersion: "2024-03-01", Watcher: o}, o))
 
 	log := slices.DeleteFunc(r.arm.Requests(), func(q fakearm.Request) bool { return q.ID != watchedVM })
 	assert.True(r, log[len(log)-2].Poll, "the operation is followed to its end")

@@ -16,6 +16,7 @@ import (
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/ratelimit"
+	"github.com/disarm/disarm/internal/wait"
 	"github.com/disarm/disarm/provisioning"
 )
 
@@ -33,6 +34,10 @@ type Observer interface {
 	Running(status string, next time.Duration)
 	// Ended says that the operation is over, so that the writer can release [Client.LockWrites].
 	Ended()
+}
+
+// Watcher wants to know of a delete's end before the next poll shows it. Its methods are called on the writer's goroutine.
+type Watcher interface {
 	// Awaited reports whether other work could start if a read showed the delete to be done.
 	Awaited() bool
 	// SeemsGone says that the delete seems done. It is not the confirmation, and may come more than once.
@@ -59,6 +64,10 @@ type Deletion struct {
 	// IsNamesake may be nil. It reports whether a body that is read after the request is that of another
 	// resource which has taken the id. The deleted resource then counts as gone.
 	IsNamesake func(*Document) bool
+	// Watcher may be nil. With one, the resource is also read between the polls.
+	Watcher Watcher
+	// SkipConfirm makes no read after an operation that has reported success.
+	SkipConfirm bool
 }
 
 // Delete deletes a resource, and blocks until its operation has ended and it reads as gone.
@@ -91,26 +100,20 @@ func (c *Client) Delete(ctx context.Context, d Deletion, o Observer) error {
 		}
 		return r, nil
 	}
-	watch := newWatch(c.limiter, id, read, o)
-	ctx = ratelimit.Deferrable(ctx, watch.canWait)
-	ended := false
 	opts := operation.Options{
-		Goal:        operation.Gone,
-		Backoff:     watch.backoff(),
-		Sleep:       watch.sleep,
-		Consecutive: catalog.Of(id).ConfirmReads,
-		OnEnded:     func() { o.Ended(); ended = true },
-		Read: func(ctx context.Context) (any, error) {
-			if ended {
-				watch.seemsGone() // the operation has succeeded
-			}
-			return bodyOf(read(ctx))
-		},
+		Goal: operation.Gone, Backoff: wait.Backoff{Prompt: true}, OnEnded: o.Ended,
+		Consecutive: catalog.Of(id).ConfirmReads, SkipConfirm: d.SkipConfirm,
+		// Package operation applies the caller's classifier itself, and needs ARM's own answer for that.
+		Read: func(ctx context.Context) (any, error) { return bodyOf(read(WithClassifier(ctx, nil))) },
+	}
+	if d.Watcher != nil {
+		watch := newWatch(c.limiter, id, read, d.Watcher)
+		watch.unpaced = err == nil && resp.Header.Get("Retry-After") == ""
+		ctx, opts = ratelimit.Deferrable(ctx, watch.canWait), watch.addTo(opts)
 	}
 	if err != nil {
-		return operation.Confirm(ctx, withDefaults(ctx, opts, o))
+		return operation.ConfirmAbsent(ctx, withDefaults(ctx, opts, o))
 	}
-	watch.unpaced = resp.Header.Get("Retry-After") == ""
 	return c.follow(ctx, resp, opts, o)
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
 
 // This file holds what a type may need before, during and after its delete.
@@ -34,6 +35,18 @@ type Parameter struct {
 	// The next fields are for WithDiscard.
 	Codes    Codes  // the refusals that it overcomes; default: any that may be about the resource's state
 	Destroys string // completes "its delete would destroy …"
+}
+
+// ValueFor returns the value to send for a resource with this body, or "" if the parameter does not apply to it.
+// body is nil if it has not been read.
+func (p Parameter) ValueFor(body map[string]any) string {
+	switch {
+	case p.When.At != "" && (body == nil || !p.When.Holds(body)):
+		return ""
+	case p.ValueAt != "":
+		return jsonpath.Text(body, p.ValueAt)
+	}
+	return p.Value
 }
 
 // Approval says what kind of action a change needs.

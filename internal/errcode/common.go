@@ -20,7 +20,7 @@ var Common = []struct {
 		OperationPreempted PrincipalNotFound ResourceGroupBeingDeleted RetryableErrorDueToAnotherOperation ServiceBusy
 		ServiceLocked StorageAccountIsNotProvisioned`)},
 	{Specific, DependencyFailed, split(`ParentResourceIsInFailedState`)},
-	{Specific, Conflict, split(`ConditionNotMet RoleAssignmentExists`)},
+	{Specific, Conflict, split(`ConditionNotMet ResendWithheld RoleAssignmentExists`)}, // the second is from package armretry
 	{Specific, Throttled, split(`ResourceRequestsThrottled SubscriptionRequestsThrottled TenantRequestsThrottled`)},
 	{Specific, Transient, split(`BadGateway GatewayAuthenticationFailed GatewayTimeout RequestTimeout ServerTimeout`)},
 	{Specific, Locked, split(`ScopeLocked`)},
@@ -67,9 +67,15 @@ var (
 	WrongVersion = split(`InvalidResourceType NoRegisteredProviderFound ResourceTypeNotSupported`)
 	// SubscriptionThrottled says that ARM throttled the caller for a whole subscription or tenant.
 	SubscriptionThrottled = split(`SubscriptionRequestsThrottled TenantRequestsThrottled`)
+	// Changed says that the resource no longer has the ETag that the write was made for.
+	Changed = split(`ConditionNotMet EtagMismatch PreconditionFailed`)
 	// WriteDenied holds the codes of a 403 that can only be about a write.
 	WriteDenied = split(`DenyAssignmentAuthorizationFailed LinkedAuthorizationFailed RequestDisallowedByPolicy`)
 )
+
+// MayLag holds the codes with which a create or an update is refused because of another resource that may be about
+// to go, or to be repaired.
+var MayLag = split(`NicInUse ReferencedResourceNotProvisioned`)
 
 // noCollection says, for any type, that a resource's kind or tier has no such children. A subscription that
 // has not registered a provider has none of its extensions either.

@@ -72,6 +72,11 @@ func SaysNotFound(code string) bool { return strings.HasSuffix(strings.ToLower(c
 // a 403 is the operation's result. Any other 403 there means that the caller may not poll.
 func DeniesWrite(code string) bool { return errcode.WriteDenied.Has(code) }
 
+// SaysChanged reports whether a write was refused because the resource has changed since it was read.
+func SaysChanged(info errclass.Info) bool {
+	return info.Status == http.StatusPreconditionFailed || errcode.Changed.Has(info.Code)
+}
+
 // A client that writes and polls in one call shows only in its error's text how far it came.
 var (
 	operationFailed = regexp.MustCompile(`polling failed|polling was cancelled`)

@@ -1,4 +1,4 @@
-// Package model reads a field of a resource, in whichever form a client gave the resource: a struct of
+// Package model reads a resource or one of its fields, in whichever form a client gave the resource: a struct of
 // the Azure SDK, go-azure-sdk or autorest, a map, or JSON. It uses reflection, so that the library need
 // not import any of those clients.
 //
@@ -27,6 +27,34 @@ func Text(resource any, path ...string) string {
 	return ""
 }
 
+// Object returns the whole resource as a JSON object. It is nil for a value whose JSON is no object.
+func Object(resource any) (object map[string]any, err error) {
+	v := indirect(reflect.ValueOf(resource))
+	if v.Kind() == reflect.Struct {
+		if f, ok := v.Type().FieldByName("Model"); ok && len(f.Index) == 1 && f.Tag == "" {
+			resource = v.Field(f.Index[0]).Interface() // go-azure-sdk's responses also hold what has no JSON
+		}
+	}
+	data, isText := textOf(v)
+	if !isText {
+		if data, err = json.Marshal(resource); err != nil {
+			return nil, err
+		}
+	}
+	return decode(data), nil
+}
+
+// textOf returns the content of a string or of a slice of bytes.
+func textOf(v reflect.Value) (data []byte, ok bool) {
+	switch {
+	case v.Kind() == reflect.String:
+		return []byte(v.String()), true
+	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+		return v.Bytes(), true
+	}
+	return nil, false
+}
+
 func indirect(v reflect.Value) reflect.Value {
 	for range maxDepth {
 		if v.Kind() != reflect.Pointer && v.Kind() != reflect.Interface {
@@ -45,20 +73,19 @@ func member(v reflect.Value, name string, depth int) reflect.Value {
 		return field(v, name, depth)
 	case v.Kind() == reflect.Map:
 		return entry(v, name)
-	case v.Kind() == reflect.String:
-		return decoded([]byte(v.String()), name)
-	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
-		return decoded(v.Bytes(), name)
+	default:
+		if data, ok := textOf(v); ok {
+			return entry(reflect.ValueOf(decode(data)), name)
+		}
 	}
 	return reflect.Value{}
 }
 
-func decoded(data []byte, name string) reflect.Value {
-	var object map[string]any
+func decode(data []byte) (object map[string]any) {
 	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &object) != nil {
-		return reflect.Value{}
+		return nil
 	}
-	return entry(reflect.ValueOf(object), name)
+	return object
 }
 
 func entry(m reflect.Value, name string) (found reflect.Value) {

@@ -17,9 +17,6 @@ import (
 	"github.com/disarm/disarm/provisioning"
 )
 
-// TryTimeout bounds one request. ARM itself gives up on a provider after 60 s.
-const TryTimeout = 2 * time.Minute
-
 var (
 	errStaleState = errors.New("azcore took the state from before the request for the operation's end, and will not poll")
 	errOtherHost  = errors.New("the polling URL is on another host, which must not get the caller's token")
@@ -30,6 +27,7 @@ var (
 type pollerAdapter[T any] struct {
 	poller     *runtime.Poller[T]
 	resting    []provisioning.State
+	deadline   time.Time      // see [Options.Deadline]
 	first      *http.Response // the answer that began the operation, where it is known
 	route      route
 	fromAzcore bool   // the poller is one of azcore's, and route describes it
@@ -39,8 +37,8 @@ type pollerAdapter[T any] struct {
 	layoutErr error // why the poller's private fields cannot be read, or nil
 }
 
-func newAdapter[T any](poller *runtime.Poller[T], goal Goal, resting []provisioning.State) *pollerAdapter[T] {
-	s := &pollerAdapter[T]{poller: poller, resting: resting, layoutErr: checkLayout[T](reflect.TypeOf(poller).Elem())}
+func newAdapter[T any](poller *runtime.Poller[T], opts Options) *pollerAdapter[T] {
+	s := &pollerAdapter[T]{poller: poller, resting: opts.Resting, deadline: opts.Deadline, layoutErr: checkLayout[T](reflect.TypeOf(poller).Elem())}
 	s.saveToken()
 	described := s.describe()
 	s.sdkFake = strings.Contains(described, `"fakeURL":`)
@@ -50,7 +48,7 @@ func newAdapter[T any](poller *runtime.Poller[T], goal Goal, resting []provision
 	if resp := privateField[*http.Response](poller, responseField); answersWrite(resp) && resp.Request.URL != nil {
 		s.first, s.route.Method, s.route.URL = resp, resp.Request.Method, resp.Request.URL.String()
 	}
-	if s.route.Method == "" && goal == Gone {
+	if s.route.Method == "" && opts.Goal == Gone {
 		s.route.Method = http.MethodDelete
 	}
 	return s
@@ -112,7 +110,7 @@ func (s *pollerAdapter[T]) poll(ctx context.Context) pollResult {
 	if s.fromAzcore {
 		return s.pollFiltered(ctx)
 	}
-	l := &pollChannel{resting: s.resting}
+	l := &pollChannel{resting: s.resting, timeout: ReadTimeout(s.deadline)}
 	ctx = context.WithValue(ctx, pollChannelKey{}, l)
 	if !s.poller.Done() {
 		resp, err := s.poller.Poll(ctx)
@@ -154,7 +152,7 @@ func ofResult(err error) pollResult {
 // new link to any host.
 func (s *pollerAdapter[T]) pollFiltered(ctx context.Context) pollResult {
 	var r *pollResult
-	ctx, cancel := withResponseFilter(ctx, func(resp *http.Response) bool {
+	ctx, cancel := s.withResponseFilter(ctx, func(resp *http.Response) bool {
 		r = new(s.route.interpret(resp, s.resting))
 		return s.safeForAzcore(*r)
 	})
@@ -187,12 +185,12 @@ func (s *pollerAdapter[T]) safeForAzcore(r pollResult) bool {
 // withResponseFilter returns a context under which an azcore pipeline calls pass with each answer, and
 // retries nothing. If pass returns false, the pipeline's caller gets a cancellation instead of the
 // answer.
-func withResponseFilter(ctx context.Context, pass func(*http.Response) bool) (context.Context, context.CancelFunc) {
+func (s *pollerAdapter[T]) withResponseFilter(ctx context.Context, pass func(*http.Response) bool) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	return policy.WithRetryOptions(ctx, policy.RetryOptions{
 		MaxRetries:    1,
 		MaxRetryDelay: -1,
-		TryTimeout:    TryTimeout,
+		TryTimeout:    ReadTimeout(s.deadline),
 		ShouldRetry: func(resp *http.Response, err error) bool {
 			if err != nil || pass(resp) {
 				return false
@@ -212,7 +210,7 @@ func (s *pollerAdapter[T]) result(ctx context.Context, last pollResult) (result 
 		return result, err
 	}
 	var refusal error
-	ctx, cancel := withResponseFilter(ctx, func(resp *http.Response) bool {
+	ctx, cancel := s.withResponseFilter(ctx, func(resp *http.Response) bool {
 		refusal = checkResult(resp)
 		return refusal == nil
 	})

@@ -23,6 +23,7 @@ type attempt struct {
 	state         provisioning.State // the last that a read gave
 	token         string
 	ran           bool // a poll has shown the operation running
+	succeeded     bool // the operation itself has reported success
 	sawTransition bool // a read has shown a state such as Updating or Deleting
 	confirmed     bool // a read has shown the goal, so that no other is needed
 
@@ -32,6 +33,7 @@ type attempt struct {
 	// Each of these measures how long one condition has lasted.
 	badStatusURL     wait.Patience // the status URL answers, but gives no status
 	outage           wait.Patience // the status URL does not answer
+	forbidden        wait.Patience // the resource may not be read after a write
 	contradicted     wait.Patience // the resource shows no sign of the operation
 	sinceLastRead    wait.Patience // a delete runs, and the resource has not been read
 	goneWhileRunning wait.Patience // a delete runs, and the resource is gone
@@ -49,7 +51,7 @@ func newAttempt(ctx context.Context, opts Options) *attempt {
 	a.outage.Limit = outageFactor * opts.PollGrace
 	a.goneWhileRunning.Limit = a.outage.Limit
 	a.sinceLastRead.Limit = a.outage.Limit / 2
-	a.contradicted.Limit = opts.ConfirmGrace
+	a.contradicted.Limit, a.forbidden.Limit = opts.ConfirmGrace, opts.ConfirmGrace
 	return a
 }
 
@@ -102,6 +104,8 @@ func (a *attempt) onPoll(ctx context.Context, r pollResult) wait.Verdict {
 	}
 	switch r.phase {
 	case succeeded:
+		// A delete's Location may be the resource itself, whose state says nothing of the delete.
+		a.succeeded = !r.byState || a.Goal != Gone
 		return wait.Done(nil)
 	case failed:
 		return wait.Done(a.onFailure(r))
@@ -197,7 +201,7 @@ func (a *attempt) decideByResource(ctx context.Context, why error, delay time.Du
 	info := a.classify(err)
 	absent := info.Class == errclass.NotFound
 	switch {
-	case info.Class.Retryable():
+	case info.Class.Retryable(), a.awaitsRole(info):
 	case err != nil && !absent:
 		if trustRestingState && (info.Class != errclass.Unauthenticated || a.outage.Spent()) {
 			return wait.Done(fmt.Errorf("%w; and the resource could not be read: %w", why, err))
@@ -232,7 +236,21 @@ func (a *attempt) isAtRest(state provisioning.State) bool {
 	return state.IsTerminal() || state.Is(a.Resting...)
 }
 
-func (a *attempt) classify(err error) errclass.Info { return wait.Classify(err, a.Classify) }
+// classify applies the caller's classifier. A caller may make NotFound retryable for the sake of its creates, but
+// for a delete NotFound is the goal, and would then be waited out for ever.
+func (a *attempt) classify(err error) errclass.Info {
+	info := wait.Classify(err, a.Classify)
+	if a.Goal == Gone && info.Class.Retryable() && errclass.Is(err, errclass.NotFound) {
+		info.Class = errclass.NotFound
+	}
+	return info
+}
+
+// awaitsRole reports whether a read that was forbidden after a write should be made again. A new role reaches
+// ARM's servers one by one, so the server that took the write may know more than the one that answers the read.
+func (a *attempt) awaitsRole(info errclass.Info) bool {
+	return a.Goal != Gone && info.Class == errclass.Denied && !a.forbidden.Spent()
+}
 
 func (a *attempt) stillThere() error {
 	err := fmt.Errorf("the delete was accepted, but the resource still exists after %v", a.ConfirmGrace)

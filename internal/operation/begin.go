@@ -23,23 +23,38 @@ const (
 	Refused  WriteStatus = iota // ARM said no, or it was never sent
 	Lost                        // it may have been accepted: no answer came, or one that does not tell
 	Accepted                    // it was accepted, and only following it went wrong
-	Finished                    // it was accepted and is over, and only reading the answer went wrong
+	Finished                    // it was accepted and has succeeded, and only reading the answer went wrong
 	Ran                         // it was accepted, and its operation failed
 )
 
+// Sent is what a recorder has seen of a call's write.
+type Sent struct {
+	ByAzcore bool          // it went through an azcore pipeline, which also sends the headers of a context
+	Request  *http.Request // nil unless azcore has given its answer
+}
+
+// note takes the answer to a request, which is nil if none came.
+func (s *Sent) note(resp *http.Response) {
+	s.ByAzcore = true
+	// azcore may register a provider by a POST after it has sent the write.
+	if answersWrite(resp) && (s.Request == nil || resp.Request.Method != http.MethodPost) {
+		s.Request = resp.Request
+	}
+}
+
 // ResponseRecorder records the response to one call into an azcore client. Use a new ResponseRecorder for each call.
 type ResponseRecorder struct {
+	Sent
 	resp *http.Response
-	sent bool
 }
 
 // Context returns the context for the call. Under it azcore sends each request once, for at most
-// timeout, since its own retry would hide a first answer that was lost.
+// timeout unless that is 0, since its own retry would hide a first answer that was lost.
 func (r *ResponseRecorder) Context(ctx context.Context, timeout time.Duration) context.Context {
 	return policy.WithRetryOptions(policy.WithCaptureResponse(ctx, &r.resp), policy.RetryOptions{
 		MaxRetries:  -1,
 		TryTimeout:  timeout,
-		ShouldRetry: func(*http.Response, error) bool { r.sent = true; return false },
+		ShouldRetry: func(resp *http.Response, _ error) bool { r.note(resp); return false },
 	})
 }
 
@@ -66,14 +81,14 @@ func (r *ResponseRecorder) ID(result any, err error) string {
 func (r *ResponseRecorder) WriteStatus(ctx context.Context, err error) WriteStatus {
 	if resp := r.resp; answersWrite(resp) && accepted(resp) {
 		// azcore makes no poller for a relative link, or for a 202 with none.
-		if newRoute(resp).first(resp).ended() {
+		if newRoute(resp).first(resp).phase == succeeded {
 			return Finished
 		}
 		return Accepted
 	}
 	info := errclass.Classify(err)
 	interrupted := ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded)
-	if info.Class == errclass.Unknown && !r.sent && !interrupted {
+	if info.Class == errclass.Unknown && !r.ByAzcore && !interrupted {
 		return Refused // the client rejected its arguments, and sent nothing
 	}
 	return statusOfAnswer(info)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
@@ -20,6 +21,7 @@ import (
 // CallRecorder for each call.
 type CallRecorder struct {
 	mu       sync.Mutex
+	sent     Sent
 	read     bool
 	written  bool // a write was sent
 	accepted bool // the last write was accepted
@@ -27,9 +29,22 @@ type CallRecorder struct {
 }
 
 // Context returns the context for the call. Under it azcore sends each write once, since its own
-// retry would hide a first answer that was lost, and retries reads as it does by default.
-func (r *CallRecorder) Context(ctx context.Context) context.Context {
-	return policy.WithRetryOptions(ctx, policy.RetryOptions{TryTimeout: TryTimeout, ShouldRetry: r.record})
+// retry would hide a first answer that was lost, and retries reads as it does by default. timeout, unless it is 0,
+// bounds each request. header, which may be nil, is sent until the write has been accepted, so that no poll has it.
+func (r *CallRecorder) Context(ctx context.Context, timeout time.Duration, header http.Header) context.Context {
+	ctx = policy.WithRetryOptions(ctx, policy.RetryOptions{TryTimeout: timeout, ShouldRetry: r.record})
+	return withHeaderWhile(ctx, header, func() bool {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return !r.accepted
+	})
+}
+
+// Sent returns what has been seen of the write.
+func (r *CallRecorder) Sent() Sent {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.sent
 }
 
 func (r *CallRecorder) record(resp *http.Response, err error) (retry bool) {
@@ -42,6 +57,7 @@ func (r *CallRecorder) record(resp *http.Response, err error) (retry bool) {
 		reads = strings.EqualFold(failed.Op, http.MethodGet)
 	}
 	if !reads {
+		r.sent.note(resp)
 		r.written, r.accepted, r.dropped = true, resp != nil && accepted(resp), false
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"time"
 
 	"github.com/disarm/disarm/errclass"
@@ -58,7 +59,13 @@ func (a *attempt) reportEnd(err error) {
 }
 
 func (a *attempt) needsConfirming() bool {
-	return a.Goal != Ended && (!a.confirmed || a.Consecutive > 1)
+	switch {
+	case a.Goal == Ended:
+		return false
+	case a.SkipConfirm:
+		return !a.succeeded && !a.confirmed
+	}
+	return !a.confirmed || a.Consecutive > 1
 }
 
 // readWhileAbsent reads the resource again and again, and returns true once every read has been
@@ -139,11 +146,19 @@ func (a *attempt) classOfRead(err error) errclass.Class {
 	if KindOf(err) == StillThere {
 		return errclass.Failed
 	}
-	class := a.classify(err).Class
-	if class == errclass.Unauthenticated && !a.outage.Spent() {
+	switch info := a.classify(err); {
+	case a.Goal == Gone && a.succeeded && isForbidden(err):
+		return errclass.NotFound // the caller's role was on the resource or its group, and has gone with it
+	case info.Class == errclass.Unauthenticated && !a.outage.Spent(), a.awaitsRole(info):
 		return errclass.Transient
+	default:
+		return info.Class
 	}
-	return class
+}
+
+func isForbidden(err error) bool {
+	info := errclass.Classify(err)
+	return info.Class == errclass.Denied && info.Status == http.StatusForbidden
 }
 
 // fetch gets the result of an operation that succeeded, which may be 404 for a moment.

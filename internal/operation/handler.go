@@ -82,7 +82,8 @@ type handler[T any] struct {
 // runtime.Poller between the two has no way to pass that data on.
 type pollChannel struct {
 	resting    []provisioning.State
-	pollResult *pollResult // set by a handler of ours
+	timeout    time.Duration // of one request
+	pollResult *pollResult   // set by a handler of ours
 }
 
 type pollChannelKey struct{}
@@ -119,7 +120,7 @@ func (h *handler[T]) Poll(ctx context.Context) (*http.Response, error) {
 	l, following := ctx.Value(pollChannelKey{}).(*pollChannel)
 	if following {
 		// Follow retries by itself, and must see each answer to tell a result from a fault.
-		ctx = policy.WithRetryOptions(ctx, policy.RetryOptions{MaxRetries: -1, TryTimeout: TryTimeout})
+		ctx = policy.WithRetryOptions(ctx, policy.RetryOptions{MaxRetries: -1, TryTimeout: l.timeout})
 	} else {
 		l = new(pollChannel)
 	}

@@ -75,8 +75,14 @@ type Options struct {
 	PollGrace time.Duration
 
 	// ConfirmGrace is how long the resource may contradict the operation: still there and not being
-	// deleted, or absent after a write. Default: 10 minutes.
+	// deleted, or absent or forbidden after a write. Default: 10 minutes.
 	ConfirmGrace time.Duration
+
+	// SkipConfirm makes no read after an operation that has itself reported success.
+	SkipConfirm bool
+
+	// Deadline is the one that the caller chose, if any. It lets a poll take longer: see [ReadTimeout].
+	Deadline time.Time
 
 	// Resumed says that the operation began before this call, which may be one of many short ones.
 	Resumed bool
@@ -127,7 +133,7 @@ func Follow[T any](ctx context.Context, poller *runtime.Poller[T], opts Options)
 	ctx, cancel := wait.Bound(ctx, DefaultTimeout)
 	defer cancel()
 	a := newAttempt(ctx, opts)
-	return a.finish(ctx, follow(ctx, a, newAdapter(poller, opts.Goal, opts.Resting)))
+	return a.finish(ctx, follow(ctx, a, newAdapter(poller, opts)))
 }
 
 // Watch is [Follow] for a request that ARM accepted, but whose operation cannot be polled. why gives the
@@ -139,11 +145,23 @@ func Watch(ctx context.Context, why error, opts Options) error {
 	return a.finish(ctx, a.watch(ctx, why))
 }
 
-// Confirm is [Follow] for an operation that is known to be over.
+// Confirm is [Follow] for an operation that has reported success.
 func Confirm(ctx context.Context, opts Options) error {
 	ctx, cancel := wait.Bound(ctx, DefaultTimeout)
 	defer cancel()
-	return newAttempt(ctx, opts).finish(ctx, nil)
+	a := newAttempt(ctx, opts)
+	a.succeeded = true
+	return a.finish(ctx, nil)
+}
+
+// ConfirmAbsent is [Follow] for a delete that was answered with NotFound. That may be about something else, so it
+// needs the read as much as a success does.
+func ConfirmAbsent(ctx context.Context, opts Options) error {
+	ctx, cancel := wait.Bound(ctx, DefaultTimeout)
+	defer cancel()
+	a := newAttempt(ctx, opts)
+	a.confirmed = opts.SkipConfirm
+	return a.finish(ctx, nil)
 }
 
 // Result is [Follow] for a caller who cannot read the resource, and wants the poller's result. If the
@@ -155,7 +173,7 @@ func Result[T any](ctx context.Context, poller *runtime.Poller[T], opts Options)
 	ctx, cancel := wait.Bound(ctx, DefaultTimeout)
 	defer cancel()
 	opts.Goal = Ended
-	a, s := newAttempt(ctx, opts), newAdapter(poller, Ended, opts.Resting)
+	a, s := newAttempt(ctx, opts), newAdapter(poller, opts)
 	if err = follow(ctx, a, s); err == nil {
 		err = a.fetch(ctx, func(ctx context.Context) (any, error) {
 			var err error
@@ -171,7 +189,7 @@ func ID[T any](poller *runtime.Poller[T]) string {
 	if checkPoller(poller) != nil {
 		return ""
 	}
-	return newAdapter(poller, Ended, nil).route.id()
+	return newAdapter(poller, Options{}).route.id()
 }
 
 func checkPoller[T any](poller *runtime.Poller[T]) error {

@@ -35,7 +35,7 @@ func TestAPollerWithOtherPrivateFieldsIsAnError(t *testing.T) {
 		resp := &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody, Request: httptest.NewRequest(http.MethodPost, "/", nil)}
 		poller, err := runtime.NewPoller[string](resp, runtime.Pipeline{}, nil)
 		require.NoError(t, err)
-		s := newAdapter(poller, Ended, nil)
+		s := newAdapter(poller, Options{})
 		require.NoError(t, follow(t.Context(), newAttempt(t.Context(), Options{}), s))
 
 		s.layoutErr = checkLayout[string](reflect.TypeOf(changed))

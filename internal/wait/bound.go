@@ -35,11 +35,14 @@ type Patience struct {
 
 // Spent starts the timer if it is not running, and reports whether Limit has passed since it started.
 // Because it changes p, call it only while the condition holds.
-func (p *Patience) Spent() bool {
+func (p *Patience) Spent() bool { return p.Left() <= 0 }
+
+// Left starts the timer if it is not running, and returns how much of Limit is left.
+func (p *Patience) Left() time.Duration {
 	if p.since.IsZero() {
 		p.since = time.Now()
 	}
-	return time.Since(p.since) >= p.Limit
+	return p.Limit - time.Since(p.since)
 }
 
 // Reset stops the timer. Call it when the condition no longer holds.

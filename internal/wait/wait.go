@@ -27,6 +27,7 @@ type Verdict struct {
 	err   error
 	delay time.Duration
 	exact bool
+	limit time.Duration // of the back-off, if it is positive
 }
 
 // Done ends the loop with err, which may be nil.
@@ -41,6 +42,13 @@ func Again(last error, atLeast time.Duration) Verdict {
 // AgainIn is [Again] for a server that sets the pace: a positive delay replaces the back-off.
 func AgainIn(last error, delay time.Duration) Verdict {
 	return Verdict{again: true, err: last, delay: delay, exact: delay > 0}
+}
+
+// Within shortens the back-off to d, so that the next step comes when some time limit ends. It does not shorten
+// the delay that the verdict asks for.
+func (v Verdict) Within(d time.Duration) Verdict {
+	v.limit = d
+	return v
 }
 
 // Loop runs a step until it is done. The zero Loop is ready to use, and may be shared.
@@ -79,6 +87,7 @@ func (l Loop) Run(ctx context.Context, step func(context.Context) Verdict) error
 			last = v.err
 		}
 		d := delays.Next()
+		d = min(d, Or(v.limit, d))
 		if v.exact || v.delay > d {
 			d = v.delay
 		}

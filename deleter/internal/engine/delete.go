@@ -19,7 +19,6 @@ import (
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/provisioning"
@@ -91,7 +90,7 @@ func (w *worker) sendDelete(ctx context.Context, p *permit) error {
 			w.noteUnlock(ctx)
 		}
 	}
-	if err := w.Client.Delete(ctx, d, p.observer(w.deleteRequest(d.Instead), onAccepted)); err != nil {
+	if err := p.observer(w.deleteRequest(d.Instead), onAccepted).delete(ctx, d); err != nil {
 		w.resource.succeeded = operation.OnlyConfirmationFailed(err)
 		return err
 	}
@@ -106,13 +105,8 @@ func (w *worker) deletion() (armclient.Deletion, error) {
 		catalog.Always: true, catalog.WithDiscard: w.remedies.discards != nil, catalog.WithForce: w.Force, catalog.WithPurge: w.purges(),
 	}
 	for _, p := range catalog.DeleteParameters(n.ID) {
-		value := p.Value
-		if p.ValueAt != "" {
-			value = jsonpath.Text(body, p.ValueAt)
-		}
-		applies := p.When.At == "" || body != nil && p.When.Holds(body)
-		switch {
-		case !occasions[p.Occasion], !applies, value == "":
+		switch value := p.ValueFor(body); {
+		case !occasions[p.Occasion], value == "":
 		case p.Header:
 			d.Header.Set(p.Name, value)
 		default:

@@ -14,7 +14,9 @@
 // too. The worker asks the scheduler to await that NIC. The scheduler adds an edge, and wakes the worker
 // when the NIC's job has ended. The worker then sends the DELETE again.
 //
-// Every request that changes something needs a [permit], which passes it through the gate and tells OnWrite.
+// Every request of a run that changes something needs a [permit], which passes it through the gate and tells OnWrite.
+//
+// A [Single] is the delete of one resource by the caller's own request. It has no graph, and so none of the above.
 //
 // # Lock order
 //

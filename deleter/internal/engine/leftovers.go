@@ -195,7 +195,7 @@ func (w *worker) removeDangling(ctx context.Context, id armid.ID) (left bool, wh
 		if live, err := w.grantsToLive(ctx, dangling); live || err != nil {
 			return err
 		}
-		return w.Client.Delete(ctx, armclient.Deletion{ID: id}, p.observer(w.deleteRequest(armclient.Call{}), func() { removed = true; w.reportActions(action) }))
+		return p.observer(w.deleteRequest(armclient.Call{}), func() { removed = true; w.reportActions(action) }).delete(ctx, armclient.Deletion{ID: id})
 	}
 	if err := w.send(ctx, wr); err != nil {
 		return true, ", and could not be removed: " + w.whyFailed(ctx, err)

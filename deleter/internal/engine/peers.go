@@ -8,8 +8,8 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 )
 
-// Peers is the runs that share a client. A Terraform provider starts one run for each resource, so a
-// subnet's run may find its way blocked by a NIC that another run is about to delete. It then waits.
+// Peers is the runs that share a client. A [Single] delete counts as a run. A Terraform provider starts one for
+// each resource, so a subnet's run may find its way blocked by a NIC that another is about to delete. It then waits.
 //
 // The zero Peers is ready to use. It is safe for concurrent use.
 type Peers struct {
@@ -21,9 +21,10 @@ type Peers struct {
 type Peer struct {
 	peers     *Peers
 	resources *target.Set
+	single    bool // it is a [Single], whose one job has the number 0
 
 	// Peers.mu guards these.
-	run      *Run            // nil while the run is still reading its graph
+	run      *Run            // nil while the run is still reading its graph, and for a Single
 	waitsFor map[int][]*Peer // by job: the runs that the job waits for
 }
 
@@ -32,12 +33,21 @@ func (p *Peers) Join(resources *target.Set) *Peer {
 	if p == nil {
 		return nil
 	}
+	return p.join(&Peer{resources: resources})
+}
+
+// joinSingle is Join for the [Single] delete of id.
+func (p *Peers) joinSingle(id armid.ID) *Peer {
+	return p.join(&Peer{resources: target.NewSet([]target.Target{{Name: id.String(), ID: id}}), single: true})
+}
+
+func (p *Peers) join(peer *Peer) *Peer {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.runs == nil {
 		p.runs = make(map[*Peer]bool)
 	}
-	peer := &Peer{peers: p, resources: resources, waitsFor: make(map[int][]*Peer)}
+	peer.peers, peer.waitsFor = p, make(map[int][]*Peer)
 	p.runs[peer] = true
 	return peer
 }
@@ -101,7 +111,7 @@ func (p *Peer) canMakeProgress(seen map[*Peer]bool) bool {
 		return false
 	}
 	seen[p] = true
-	if p.run == nil || !p.peers.runs[p] || p.run.scheduler.activeJobs() > len(p.waitsFor) {
+	if !p.peers.runs[p] || p.hasWorkOfItsOwn() {
 		return true
 	}
 	for _, others := range p.waitsFor {
@@ -112,4 +122,15 @@ func (p *Peer) canMakeProgress(seen map[*Peer]bool) bool {
 		}
 	}
 	return false
+}
+
+// hasWorkOfItsOwn reports whether the run does anything but wait for other runs.
+func (p *Peer) hasWorkOfItsOwn() bool {
+	switch {
+	case p.single:
+		return len(p.waitsFor) == 0
+	case p.run == nil:
+		return true
+	}
+	return p.run.scheduler.activeJobs() > len(p.waitsFor)
 }

@@ -14,10 +14,11 @@ import (
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/armclient"
 )
 
 // permit is the right to make one attempt at a write. It holds the write lock, and the gate's checks. The
-// client sends a write only with an observer, and only a permit makes one, so nothing gets round the gate.
+// client sends a write only with an observer, and in a run only a permit makes one, so nothing gets round the gate.
 type permit struct {
 	worker *worker
 	checks []*check
@@ -171,7 +172,7 @@ func (p *permit) reportApprovals() {
 	}
 }
 
-// observer is the [armclient.Observer] of one request.
+// observer is the [armclient.Observer] and the [armclient.Watcher] of one request.
 type observer struct {
 	*permit
 	request    *request
@@ -179,6 +180,12 @@ type observer struct {
 }
 
 func (p *permit) observer(r *request, onAccepted func()) observer { return observer{p, r, onAccepted} }
+
+// delete sends a delete, and watches it so that those who wait for it can start early.
+func (o observer) delete(ctx context.Context, d armclient.Deletion) error {
+	d.Watcher = o
+	return o.worker.Client.Delete(ctx, d, o)
+}
 
 func (o observer) MaySend() error { return o.maySend(o.request) }
 func (o observer) Ended()         { o.unlock() }

@@ -1,0 +1,119 @@
+// Package armretry lets an existing client of Azure Resource Manager (ARM) outlast lag and busy parents. It takes
+// two lines, and no call of the client changes:
+//
+//	options := &arm.ClientOptions{}
+//	options.PerCallPolicies = append(options.PerCallPolicies, armretry.NewPolicy(nil))
+//
+// A write that ARM refuses is sent again while waiting can help: a subnet's create while its network is busy, a
+// NIC's delete while the NIC is reserved or its machine is already gone, or anything for which ARM names a wait.
+// If the refusal names a resource that is still alive, the retries end after 45 seconds. The caller then gets ARM's
+// last response, whole, as it would have without this package.
+//
+// A resend never drops what someone else has added. If the resource now has an inline child, a disk or a NIC that
+// the refused body lacks, the write is not sent again. A POST is never sent again if it may have run.
+//
+// Reads and the data plane pass through untouched. So do server faults and lost connections, which the client
+// retries by itself. The package sees one request at a time, so it cannot see an operation that fails after ARM has
+// accepted it. For that, use package lro. docs/armretry.md has the rules and the limits.
+package armretry
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
+
+	"github.com/disarm/disarm/errclass"
+)
+
+// Options tune the retries. Nil, or a zero field, means the default. They are copied.
+type Options struct {
+	// Patience is how long one request is sent again, from its first refusal. The retries end sooner if the next
+	// wait would pass Patience, or the deadline of the request's context. Default: 10 minutes. Negative: never retry.
+	Patience time.Duration
+
+	// BlockerGrace replaces Patience for an InUse refusal, while a blocker that it names reads as alive and is not
+	// being deleted. Default: 45 seconds. Negative: not at all.
+	BlockerGrace time.Duration
+
+	// Classify overrides the class of a refusal, which it gets as an *azcore.ResponseError. Where it returns "",
+	// [errclass.Classify] decides. It may be called concurrently.
+	Classify func(error) errclass.Class
+
+	// OnRetry is called before each wait, on the request's goroutine. It may be called concurrently.
+	OnRetry func(Retry)
+}
+
+// Retry describes a write that is about to be sent again.
+type Retry struct {
+	Method, ID string        // for a POST, ID is the resource that it acts on
+	Err        error         // ARM's refusal
+	Wait       time.Duration // until the next attempt
+}
+
+// NewPolicy returns a policy for an azcore client's PerCallPolicies. opts may be nil.
+//
+// The policy blocks the request while it waits. It is safe for concurrent use. Share one between clients, because
+// it remembers the api-versions at which it reads blockers.
+func NewPolicy(opts *Options) policy.Policy { return retryPolicy{newRetrier(opts)} }
+
+type retryPolicy struct{ *retrier }
+
+func (p retryPolicy) Do(req *policy.Request) (*http.Response, error) {
+	if !isWriteToARM(req.Raw()) {
+		return req.Next()
+	}
+	if err := req.RewindBody(); err != nil {
+		return nil, err
+	}
+	c, err := p.newCall(req.Raw(), func(raw *http.Request, body []byte) (*http.Response, error) {
+		next := req.WithContext(raw.Context())
+		*next.Raw() = *raw
+		if err := next.SetBody(streaming.NopCloser(bytes.NewReader(body)), raw.Header.Get("Content-Type")); err != nil {
+			return nil, err
+		}
+		return next.Next()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return c.run()
+}
+
+// NewTransport is [NewPolicy] for any other client, such as go-azure-sdk's. A nil next is [http.DefaultTransport].
+// It must sit below whatever adds the token, since it reads resources with the request's own Authorization header.
+//
+// A client's own retries lie above a transport, and would repeat a 429 or a server fault without any check. So if a
+// write with such an answer must not be sent again, the transport answers 409 with the code ResendWithheld instead.
+func NewTransport(next http.RoundTripper, opts *Options) http.RoundTripper {
+	if next == nil {
+		next = http.DefaultTransport
+	}
+	return retryTransport{newRetrier(opts), next}
+}
+
+type retryTransport struct {
+	*retrier
+	next http.RoundTripper
+}
+
+func (t retryTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req == nil {
+		return nil, errors.New("armretry: the request is nil")
+	}
+	if !isWriteToARM(req) {
+		return t.next.RoundTrip(req)
+	}
+	c, err := t.newCall(req, func(raw *http.Request, _ []byte) (*http.Response, error) { return t.next.RoundTrip(raw) })
+	if err != nil {
+		return nil, err
+	}
+	resp, err := c.run()
+	if err == nil && c.withheld != nil && clientsRetry(resp.StatusCode) {
+		return withheldResponse(resp, c.withheld, c.refusal), nil
+	}
+	return resp, err
+}
