@@ -87,9 +87,12 @@ func (d *singleDelete) findLock(ctx context.Context, refusal errclass.Info) (fou
 			return obstacle{lasting: !errclass.Classify(err).Class.Retryable()}
 		}
 		for _, lock := range locks {
-			switch on := lock.ID.Parent(); {
-			case i == 0 && !on.Contains(self) && !self.Contains(on): // it is on a sibling
-			case d.peer.tryAwaitOtherRun(singleJob, lock.ID):
+			if on := lock.ID.Parent(); i == 0 && !on.Contains(self) && !self.Contains(on) {
+				continue // it is on a sibling
+			}
+			switch d.standingOf(ctx, lock.ID) {
+			case resend.Gone:
+			case resend.Going:
 				found = obstacle{id: lock.ID, standing: resend.Going, why: "is being deleted"}
 			default:
 				return obstacle{id: lock.ID, standing: resend.Alive, why: "is in the way", lasting: true}
