@@ -30,8 +30,8 @@ type Options struct {
 	Listen bool
 
 	// TimeScale is how many times faster than Azure the fake runs, for use on the real clock: at 20, a
-	// machine's 37 s delete takes under 2 s. It also divides a Fault's Lag and For. Retry-After is whole
-	// seconds, so it is rounded up, to 1 at least. Default: 1.
+	// machine's 37 s delete takes under 2 s. It also divides a Fault's Lag and For. Retry-After, and a
+	// wait that an error's message states, are whole seconds, so they are rounded up, to 1 at least. Default: 1.
 	TimeScale float64
 
 	// Seed, if not 0, multiplies each operation's duration by 0.7 to 1.3. The factor depends only on the

@@ -36,16 +36,23 @@ func start(t *testing.T, opts *armtest.Options, faults ...armtest.Fault) (*armte
 	return server, client
 }
 
-// do sends a request and follows it to its end with azcore's own poller.
-func do(t *testing.T, client *arm.Client, method, path string) (map[string]any, error) {
+// send sends one request, and does not follow its operation.
+func send(t *testing.T, client *arm.Client, method, path, body string) *http.Response {
 	t.Helper()
 	req, err := runtime.NewRequest(t.Context(), method, client.Endpoint()+path+"?api-version=2024-03-01")
 	require.NoError(t, err)
 	if method == http.MethodPut {
-		require.NoError(t, req.SetBody(streaming.NopCloser(strings.NewReader(`{"location": "westus"}`)), "application/json"))
+		require.NoError(t, req.SetBody(streaming.NopCloser(strings.NewReader(body)), "application/json"))
 	}
 	resp, err := client.Pipeline().Do(req)
 	require.NoError(t, err)
+	return resp
+}
+
+// do sends a request and follows it to its end with azcore's own poller.
+func do(t *testing.T, client *arm.Client, method, path string) (map[string]any, error) {
+	t.Helper()
+	resp := send(t, client, method, path, `{"location": "westus"}`)
 	if resp.StatusCode >= http.StatusBadRequest {
 		return nil, runtime.NewResponseError(resp)
 	}

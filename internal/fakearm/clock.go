@@ -62,7 +62,7 @@ func (s *Server) scaled(d time.Duration) time.Duration {
 // after is the moment at which d of Azure's time will have passed.
 func (s *Server) after(d time.Duration) time.Time { return s.now.Add(s.scaled(d)) }
 
-// retryAfter turns Azure's seconds into the header's.
+// retryAfter turns Azure's seconds into those that a header or a message asks the client to wait.
 func (s *Server) retryAfter(seconds int) int {
 	return int(math.Ceil(float64(seconds) / s.opts.TimeScale))
 }

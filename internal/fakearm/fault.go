@@ -92,6 +92,7 @@ type armedFault struct {
 	given   Fault // as it was injected
 	until   time.Time
 	matches int
+	off     bool
 }
 
 // Inject turns faults on.
@@ -108,7 +109,7 @@ func (s *Server) Inject(faults ...Fault) {
 	}
 }
 
-// UnusedFaults returns the faults that are on and have never applied, as they were injected.
+// UnusedFaults returns the faults that have never applied, as they were injected, even if they are off by now.
 func (s *Server) UnusedFaults() []Fault {
 	s.enter()
 	defer s.mu.Unlock()
@@ -125,14 +126,16 @@ func (s *Server) UnusedFaults() []Fault {
 func (s *Server) ClearFaults() {
 	s.enter()
 	defer s.mu.Unlock()
-	s.faults = nil
+	for _, f := range s.faults {
+		f.off = true
+	}
 }
 
 // take returns the oldest live fault that matches, and counts the match.
 func (s *Server) take(match func(*armedFault) bool) *armedFault {
 	for _, f := range s.faults {
 		spent := f.Count > 0 && f.matches >= f.Skip+f.Count || f.For > 0 && !s.now.Before(f.until)
-		if spent || !match(f) {
+		if f.off || spent || !match(f) {
 			continue
 		}
 		if f.matches++; f.matches > f.Skip {

@@ -71,6 +71,12 @@ func IsID(id string) bool {
 	return ok && !p.collection && (p.depth > 0 || p.typ == groupType || p.typ == subscriptionType) && validScopes(p) && hasNamespace(p)
 }
 
+// TypeOf returns the type of a whole id in lower case, such as "microsoft.compute/disks".
+func TypeOf(id string) string {
+	p, _ := parsePath(id)
+	return p.typ
+}
+
 // IsPath reports whether text is a whole id, or the whole path of a listing or an action.
 func IsPath(text string) bool {
 	p, ok := parsePath(text)

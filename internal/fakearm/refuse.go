@@ -20,7 +20,8 @@ func (s *Server) inUse(n *node) *armError {
 	}
 	if n.reservedUntil.After(s.now) {
 		return failure(http.StatusBadRequest, "NicReservedForAnotherVm",
-			"Nic(s) in request is reserved for another Virtual Machine for 180 seconds. Please provide another nic(s) or retry after 180 seconds. Reserved VM: %s", n.reservedFor)
+			"Nic(s) in request is reserved for another Virtual Machine for %d seconds. Please provide another nic(s) or retry after %[1]d seconds. Reserved VM: %s",
+			s.retryAfter(int(nicReservation.Seconds())), n.reservedFor)
 	}
 	return cmp.Or(s.nested(n), s.refuseIfUsed(n, n.key))
 }
