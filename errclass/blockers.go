@@ -1,25 +1,22 @@
 package errclass
 
-import (
-	"regexp"
-	"slices"
-)
+import "slices"
 
 // A message names the thing refused as well as what blocks it. Where the request is unknown, as in a
 // printed error or a poll, only the sentence tells them apart.
 var (
 	// userCue stands between what is refused and its users.
-	userCue = regexp.MustCompile(`(?i)\b(?:use|used|referenced|reserved|held|owned|managed|consumed|occupied)\b[a-z ]{0,30}? (?:by|with|in|for)\b|` +
+	userCue = lazy(`(?i)\b(?:use|used|referenced|reserved|held|owned|managed|consumed|occupied)\b[a-z ]{0,30}? (?:by|with|in|for)\b|` +
 		`\b(?:` + attachedWords + `|connected|delegated|mapped|peered|configured) (?:to|with|on)\b|` +
 		`\b(?:following|to reference|include|includes|contains?|references:|resources?(?:\(s\))?:|(?:because|since|as) it (?:still )?has)`)
 	// descriptiveClause only describes the id before it: "subnet A referenced by B cannot be used because…".
-	descriptiveClause = regexp.MustCompile(`(?i)^['"]? (?:referenced|used) by(?: resource)? ['"]?$`)
-	lockCue           = regexp.MustCompile(`(?i)\blocked:`)
+	descriptiveClause = lazy(`(?i)^['"]? (?:referenced|used) by(?: resource)? ['"]?$`)
+	lockCue           = lazy(`(?i)\blocked:`)
 
 	// These stand just before, or just after, a resource that is busy or Failed.
-	busyBefore = regexp.MustCompile(`(?i)(?:reserved \w+:|(?:updating|deleting|because|dependent|parent) resource|(?:in progress|performed|running) on(?: \w+){0,3}) ['"]?$`)
-	busyAfter  = regexp.MustCompile(`(?i)^['"]? (?:in state\b|(?:is|was|which is) (?:currently |still )?(?:(?:not )?in|being|busy|not ready)\b)`)
-	userBefore = regexp.MustCompile(`(?i)(?:used|referenced) by(?: \w+){0,3} ['"]?$`)
+	busyBefore = lazy(`(?i)(?:reserved \w+:|(?:updating|deleting|because|dependent|parent) resource|(?:in progress|performed|running) on(?: \w+){0,3}) ['"]?$`)
+	busyAfter  = lazy(`(?i)^['"]? (?:in state\b|(?:is|was|which is) (?:currently |still )?(?:(?:not )?in|being|busy|not ready)\b)`)
+	userBefore = lazy(`(?i)(?:used|referenced) by(?: \w+){0,3} ['"]?$`)
 )
 
 // cueDistance is how many bytes before and after an id its cue may lie.
@@ -99,7 +96,7 @@ func busyOrFailed(class Class, message string, mentions []mention, req request) 
 }
 
 // splitAt splits the mentions at the first match of cue. If cue does not match, all are in before.
-func splitAt(cue *regexp.Regexp, message string, mentions []mention) (before, after []mention, found bool) {
+func splitAt(cue *lazyRegexp, message string, mentions []mention) (before, after []mention, found bool) {
 	from := 0
 	for i, m := range mentions {
 		gap := message[min(max(from, m.start-maxSearched), m.start):m.start] // a cue is never inside an id

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"io"
-	"regexp"
 	"strings"
 )
 
@@ -140,7 +139,7 @@ func (p *bodyParser) object(d *tokens, depth int) bodyError {
 	return p.expand(f, depth)
 }
 
-var embeddedJSON = regexp.MustCompile(`(?i)\{\s*"(?:error|code|status|message|odata\.error)"\s*:`)
+var embeddedJSON = lazy(`(?i)\{\s*"(?:error|code|status|message|odata\.error)"\s*:`)
 
 // expand finds the error that a message quotes as JSON, as ARM does with a provider's answer.
 func (p *bodyParser) expand(f bodyError, depth int) bodyError {

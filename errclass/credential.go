@@ -2,7 +2,6 @@ package errclass
 
 import (
 	"reflect"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -10,12 +9,12 @@ import (
 var (
 	// credentialStart matches the errors of azidentity, adal and go-azure-sdk's authorizers. The
 	// credentials are named, since resource types end in "Credential" too.
-	credentialStart = regexp.MustCompile(`\b(?:DefaultAzure|ChainedToken|Client(?:Secret|Certificate|Assertion)|Environment|` +
+	credentialStart = lazy(`\b(?:DefaultAzure|ChainedToken|Client(?:Secret|Certificate|Assertion)|Environment|` +
 		`(?:Managed|Workload)Identity|Azure(?:CLI|DeveloperCLI|PowerShell|Pipelines)|DeviceCode|InteractiveBrowser|OnBehalfOf|UsernamePassword)` +
 		`Credential(?:: | authentication failed| can't acquire)|\bAADSTS\d+|` +
 		`\badal: |Failed to refresh the Token|could not acquire access token|authorizing request: |clientCredentialsToken: `)
-	credentialStatus = regexp.MustCompile(`(?:RESPONSE |Status ?Code ?= ?'?|HTTP status )([1-5]\d\d)\b`)
-	credentialCode   = regexp.MustCompile(`\b(AADSTS\d+)`)
+	credentialStatus = lazy(`(?:RESPONSE |Status ?Code ?= ?'?|HTTP status )([1-5]\d\d)\b`)
+	credentialCode   = lazy(`\b(AADSTS\d+)`)
 )
 
 // fromAzidentity reports whether err's type comes from azidentity. It compares the package's path, so

@@ -2,7 +2,6 @@ package errclass
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -37,7 +36,7 @@ func headerDelay(header http.Header, class Class) time.Duration {
 	return 0
 }
 
-var delayPhrase = regexp.MustCompile(`(?:retry|retried|try|trying|wait)(?: [a-z]+){0,4}?[ -](?:after|in|for):? ['"]?` +
+var delayPhrase = lazy(`(?:retry|retried|try|trying|wait)(?: [a-z]+){0,4}?[ -](?:after|in|for):? ['"]?` +
 	`(?:(\d+:\d\d:\d\d)|(\d+(?:\.\d+)?)['"]? ?(ms|millisecond|s|sec|second|min|minute|hour)s?\b)`)
 
 var delayUnits = map[string]time.Duration{

@@ -2,7 +2,6 @@ package errclass
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
@@ -15,14 +14,14 @@ type mention struct {
 }
 
 // idPattern matches a whole id, or a quoted or listed one that starts at the namespace.
-var idPattern = regexp.MustCompile(`(?i)(?:/?\bsubscriptions/|/providers/microsoft\.management/)[^\s'"\x60,;<>\[\]{}\\“”‘’]+|` +
+var idPattern = lazy(`(?i)(?:/?\bsubscriptions/|/providers/microsoft\.management/)[^\s'"\x60,;<>\[\]{}\\“”‘’]+|` +
 	`(?:^|[\s'",\[])[a-z]+(?:\.[a-z0-9]+)+/[^\s'"\x60,;<>\[\]{}\\“”‘’]+`)
 
 var (
 	// notAnID matches what stands before a type, as "Microsoft.Sql/servers/databases" would pass for a
 	// server, or before the middle of a path, as in "topics/t/subscriptions/s".
-	notAnID   = regexp.MustCompile(`(?:\btypes?:? ['"]?|\w)$`)
-	afterHost = regexp.MustCompile(`://[^/\s]+$`)
+	notAnID   = lazy(`(?:\btypes?:? ['"]?|\w)$`)
+	afterHost = lazy(`://[^/\s]+$`)
 )
 
 func findMentions(message string, req request) []mention {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -15,9 +14,9 @@ import (
 
 var (
 	// A certificate or a URL that is wrong stays wrong.
-	permanentText = regexp.MustCompile(`x509: |tls: failed to verify|unsupported protocol scheme|` +
+	permanentText = lazy(`x509: |tls: failed to verify|unsupported protocol scheme|` +
 		`server gave http response to https client|authenticated requests are not permitted for non tls`)
-	networkText = regexp.MustCompile(`connection (?:reset|refused|timed out|was forcibly closed|was aborted)|broken pipe|i/o timeout|` +
+	networkText = lazy(`connection (?:reset|refused|timed out|was forcibly closed|was aborted)|broken pipe|i/o timeout|` +
 		`tls handshake timeout|no such host|server misbehaving|temporary failure in name resolution|network is unreachable|no route to host|` +
 		`use of closed network connection|http2: |stream error: |server closed idle connection|transport connection broken|` +
 		`client\.timeout|timeout awaiting response headers|\b(?:dial|read|write) (?:tcp|udp)\b|` +

@@ -3,7 +3,6 @@ package errclass
 import (
 	"cmp"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,7 +12,7 @@ import (
 
 var (
 	// notAboutTarget matches a 404 that is about the address, or about something that the target refers to.
-	notAboutTarget = regexp.MustCompile(`api ?versions?(?:[^ a-z]|$| [^s]| s[^e])|\bresource type (?:_ )?(?:could not|was not|is not|not|does not)|` +
+	notAboutTarget = lazy(`api ?versions?(?:[^ a-z]|$| [^s]| s[^e])|\bresource type (?:_ )?(?:could not|was not|is not|not|does not)|` +
 		`\bnamespace (?:_ )?is invalid|no http resource was found|no route|404 page not found|` +
 		`^(?:the )?(?:specified )?(?:subscription|tenant) (?:id )?(?:_ )?(?:could not|was not|is not|not|does not)|\breferenced\b|\blinked subscription`)
 
@@ -22,21 +21,21 @@ var (
 	absent      = anyOf(missing, `not found`, `deleted`)
 
 	// noSubject matches a message that does not say what is missing.
-	noSubject = regexp.MustCompile(`^(?:(?:an?|the) )?(?:(?:specified|requested) )?(?:(?:resource|entity) )?` +
+	noSubject = lazy(`^(?:(?:an?|the) )?(?:(?:specified|requested) )?(?:(?:resource|entity) )?` +
 		`(?:(?:was|is|could|does) )?(?:not found|not be found|cannot be found|not exist)|^$`)
 
-	missingGroup  = regexp.MustCompile(`(?i)(?:^|' under )resource group '([^']+)' (?:could not be|was not) found`)
-	missingParent = regexp.MustCompile(`(?i)\bparent resource '([^'/]+)[^']*' not found`)
+	missingGroup  = lazy(`(?i)(?:^|' under )resource group '([^']+)' (?:could not be|was not) found`)
+	missingParent = lazy(`(?i)\bparent resource '([^'/]+)[^']*' not found`)
 	// subjectEnd follows what is missing in "Image 'i' for VM 'v' was not found" or "No hub exists for account a".
-	subjectEnd = regexp.MustCompile(`['"] (?:for|of|used by|specified (?:in|for)|required by) |(?:found|exists?) (?:for|in|on|under) `)
-	namePart   = regexp.MustCompile(`[\pL\pN_-]+(?:\.[\pL\pN_-]+)*`)
+	subjectEnd = lazy(`['"] (?:for|of|used by|specified (?:in|for)|required by) |(?:found|exists?) (?:for|in|on|under) `)
+	namePart   = lazy(`[\pL\pN_-]+(?:\.[\pL\pN_-]+)*`)
 )
 
 // commonReferences lists the types that resources often refer to, as an error code spells them and as a
 // path does. Even a read or a delete can fail because such a resource is missing. The 404 then has a
 // code such as KeyVaultNotFound.
 var commonReferences = []struct {
-	words *regexp.Regexp
+	words *lazyRegexp
 	path  string
 }{
 	{anyOf(`storage account`), "/storageaccounts"},

@@ -1,7 +1,6 @@
 package errclass
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -9,14 +8,14 @@ import (
 )
 
 // anyOf matches one of the patterns as whole words.
-func anyOf(patterns ...string) *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:` + strings.Join(patterns, "|") + `)\b`)
+func anyOf(patterns ...string) *lazyRegexp {
+	return lazy(`\b(?:` + strings.Join(patterns, "|") + `)\b`)
 }
 
 // codePatterns classify a code that is in no table by its words. The first match decides.
 var codePatterns = []struct {
 	codeRule
-	pattern *regexp.Regexp
+	pattern *lazyRegexp
 }{
 	{codeRule{errcode.Specific, Invalid}, anyOf(
 		`(?:name|domain|dns record|label) (?:is )?(?:already )?(?:in use|taken|not available|unavailable)`,

@@ -1,9 +1,6 @@
 package errclass
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // Words that several patterns share.
 const (
@@ -20,7 +17,7 @@ const (
 // answer.
 type phraseRule struct {
 	class   Class
-	pattern *regexp.Regexp
+	pattern *lazyRegexp
 }
 
 // stateRules classify the messages of the stateful codes.
@@ -113,7 +110,7 @@ var (
 )
 
 // quotedCode matches the code of another service's error, which a provider passes on in its message.
-var quotedCode = regexp.MustCompile(`(?:\(|\b[Cc]ode[=:] ?\\?["']?)((?:[A-Z][a-z]+){2,})\b|\b((?:[A-Z][a-z]+){2,}):`)
+var quotedCode = lazy(`(?:\(|\b[Cc]ode[=:] ?\\?["']?)((?:[A-Z][a-z]+){2,})\b|\b((?:[A-Z][a-z]+){2,}):`)
 
 // byMessage classifies the message of a vague code, or returns "".
 func byMessage(message string) Class {
@@ -130,8 +127,8 @@ func byMessage(message string) Class {
 }
 
 var (
-	namePattern  = regexp.MustCompile(`\S*/\S*[^\s.,]|'[^\s']*'|"[^\s"]*"|\w+(?:[-_]\w+)+`)
-	statePattern = regexp.MustCompile(`^['"](?:` + runningStates + `|` + settledStates + `|failed|stopped|deallocated|paused)['"]$|` +
+	namePattern  = lazy(`\S*/\S*[^\s.,]|'[^\s']*'|"[^\s"]*"|\w+(?:[-_]\w+)+`)
+	statePattern = lazy(`^['"](?:` + runningStates + `|` + settledStates + `|failed|stopped|deallocated|paused)['"]$|` +
 		`^(?:in-use|built-in|in-progress|on-going|read-only|soft-deleted?|api-versions?|rate-limit\w*)$`)
 )
 

@@ -2,7 +2,6 @@ package errclass
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,11 +19,11 @@ type request struct {
 	pollNamespace string // the provider that was polled, in lower case
 }
 
-var pollPath = regexp.MustCompile(`(?i)/locations/[^/]+/\w*operations?/[^/]+|` +
+var pollPath = lazy(`(?i)/locations/[^/]+/\w*operations?/[^/]+|` +
 	`/\w*(?:operations?(?:results?|status(?:es)?)|asyncoperations?)/[^/]+/?$|` +
 	`^(?:/subscriptions/[^/]+(?:/resourcegroups/[^/]+)?)?/providers/[^/]+/operations/[^/]+$`)
 
-var lastNamespace = regexp.MustCompile(`(?i)^.*/providers/([^/]+)`)
+var lastNamespace = lazy(`(?i)^.*/providers/([^/]+)`)
 
 func newRequest(method, path string) request {
 	req := request{method: method, path: head(path, armid.MaxLength)}
@@ -43,13 +42,13 @@ func newRequest(method, path string) request {
 }
 
 var (
-	pollCall   = regexp.MustCompile(`polling after |Future#|pollingTracker`)
-	deleteCall = regexp.MustCompile(`(?:performing |polling after |#)\w*Delete|waiting for (?:the )?[Dd]eletion of`)
+	pollCall   = lazy(`polling after |Future#|pollingTracker`)
+	deleteCall = lazy(`(?:performing |polling after |#)\w*Delete|waiting for (?:the )?[Dd]eletion of`)
 	// go-autorest says "sending" of a refusal only where it begins a long-running operation.
-	writeCall = regexp.MustCompile(`(?:performing |#)\w*(?:Create|Update|Put|Patch)|Failure sending request|\b[Aa]ttach(?:ing)? |^(?:Error:? )?(?:creating|updating)\b[^:]*\(`)
+	writeCall = lazy(`(?:performing |#)\w*(?:Create|Update|Put|Patch)|Failure sending request|\b[Aa]ttach(?:ing)? |^(?:Error:? )?(?:creating|updating)\b[^:]*\(`)
 
-	printedGroup = regexp.MustCompile(`Subscription: "([^"]+)"\s*Resource Group Name: "([^"]+)"`)
-	printedName  = regexp.MustCompile(`(Resource Group(?: Name:)? |Subscription: )?"([^"]+)"`)
+	printedGroup = lazy(`Subscription: "([^"]+)"\s*Resource Group Name: "([^"]+)"`)
+	printedName  = lazy(`(Resource Group(?: Name:)? |Subscription: )?"([^"]+)"`)
 )
 
 // printedRequest recovers the request from the text before an error of go-azure-sdk or go-autorest. That
@@ -74,7 +73,7 @@ func printedRequest(before string) request {
 	return req
 }
 
-var nameContinues = regexp.MustCompile(`^[\w.\-[:^ascii:]]`)
+var nameContinues = lazy(`^[\w.\-[:^ascii:]]`)
 
 // known reports whether the target is known, by its id or by the names that azurerm prints for one.
 func (r request) known() bool { return !r.target.IsZero() || !r.group.IsZero() && len(r.names) > 0 }

@@ -1,7 +1,6 @@
 package errclass
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/disarm/disarm/internal/armid"
@@ -74,7 +73,7 @@ func isGeneric(code string) bool {
 }
 
 var (
-	numericCode = regexp.MustCompile(`^\d+$`)
+	numericCode = lazy(`^\d+$`)
 	// leadingCode matches the database engine's code in a message such as "55006: database is being accessed".
-	leadingCode = regexp.MustCompile(`^(\d{5}): `)
+	leadingCode = lazy(`^(\d{5}): `)
 )

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -14,16 +13,16 @@ import (
 
 // printedForm is how one SDK prints an error.
 type printedForm struct {
-	start *regexp.Regexp
+	start *lazyRegexp
 	parse func(before, text string) (exchange, bodyError, bool) // text begins at start
 }
 
 var printedForms = []printedForm{
-	{regexp.MustCompile(`RESPONSE \d{3}:|ERROR CODE: `), parseAzcore},
-	{regexp.MustCompile(`unexpected status \d{3}\b`), parseHashicorp},
-	{regexp.MustCompile(`the Azure API returned the following error:|polling failed|polling was cancelled`), parseHashicorpPoll},
-	{regexp.MustCompile(`StatusCode=\d|HTTPStatusCode: \d|Status=(?:\d|<nil>)|Code=\\*"`), parseAutorest},
-	{regexp.MustCompile(`\{\s*\\*"(?:[Ee]rror|[Cc]ode|status)\\*"\s*:`), parseJSON},
+	{lazy(`RESPONSE \d{3}:|ERROR CODE: `), parseAzcore},
+	{lazy(`unexpected status \d{3}\b`), parseHashicorp},
+	{lazy(`the Azure API returned the following error:|polling failed|polling was cancelled`), parseHashicorpPoll},
+	{lazy(`StatusCode=\d|HTTPStatusCode: \d|Status=(?:\d|<nil>)|Code=\\*"`), parseAutorest},
+	{lazy(`\{\s*\\*"(?:[Ee]rror|[Cc]ode|status)\\*"\s*:`), parseJSON},
 }
 
 // fromText classifies an error that was flattened to text.
@@ -57,7 +56,7 @@ func fromText(text string) (Info, bool) {
 	return info, true
 }
 
-var errorStart = regexp.MustCompile(`RESPONSE \d{3}:|unexpected status \d{3}\b|polling failed|: StatusCode=\d`)
+var errorStart = lazy(`RESPONSE \d{3}:|unexpected status \d{3}\b|polling failed|: StatusCode=\d`)
 
 // fromPrinted reads the form that starts first: the others may be quoted in its message.
 func fromPrinted(text string) (Info, bool) {
@@ -83,7 +82,7 @@ func fromPrinted(text string) (Info, bool) {
 }
 
 var (
-	escapedText = regexp.MustCompile(`^[^"\n]*\\["n]`)
+	escapedText = lazy(`^[^"\n]*\\["n]`)
 	logEscapes  = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\ufeff`, "")
 )
 
@@ -99,9 +98,9 @@ func unescapeLog(text string) string {
 }
 
 var (
-	azcoreRequest = regexp.MustCompile(`\b(GET|HEAD|PUT|PATCH|POST|DELETE) (https?://[^\s\\]+)(?:\s|\\n)*-*(?:\s|\\n)*$`)
-	azcoreStatus  = regexp.MustCompile(`^RESPONSE (\d{3})`)
-	azcoreCode    = regexp.MustCompile(`ERROR CODE: +(\w+)`)
+	azcoreRequest = lazy(`\b(GET|HEAD|PUT|PATCH|POST|DELETE) (https?://[^\s\\]+)(?:\s|\\n)*-*(?:\s|\\n)*$`)
+	azcoreStatus  = lazy(`^RESPONSE (\d{3})`)
+	azcoreCode    = lazy(`ERROR CODE: +(\w+)`)
 )
 
 func parseAzcore(before, text string) (exchange, bodyError, bool) {
@@ -129,8 +128,8 @@ func parseAzcore(before, text string) (exchange, bodyError, bool) {
 }
 
 var (
-	hashicorpHead = regexp.MustCompile(`^unexpected status (\d{3})(?: \([^)]*\))?(?: with (?:OData )?(error|response): ?| received with no body|, could not read)`)
-	hashicorpCode = regexp.MustCompile(`^ ?([\w.]+)(?:: |:?$)`)
+	hashicorpHead = lazy(`^unexpected status (\d{3})(?: \([^)]*\))?(?: with (?:OData )?(error|response): ?| received with no body|, could not read)`)
+	hashicorpCode = lazy(`^ ?([\w.]+)(?:: |:?$)`)
 )
 
 func parseHashicorp(before, text string) (exchange, bodyError, bool) {
@@ -152,9 +151,9 @@ func parseHashicorp(before, text string) (exchange, bodyError, bool) {
 }
 
 var (
-	pollStatus  = regexp.MustCompile(`\bStatus: "([^"]*)"`)
-	pollCode    = regexp.MustCompile(`\bCode: "([^"]*)"`)
-	pollMessage = regexp.MustCompile(`\bMessage: "((?:[^"\\]|\\.)*)`)
+	pollStatus  = lazy(`\bStatus: "([^"]*)"`)
+	pollCode    = lazy(`\bCode: "([^"]*)"`)
+	pollMessage = lazy(`\bMessage: "((?:[^"\\]|\\.)*)`)
 )
 
 func parseHashicorpPoll(_, text string) (exchange, bodyError, bool) {
@@ -176,10 +175,10 @@ func parseHashicorpPoll(_, text string) (exchange, bodyError, bool) {
 }
 
 var (
-	autorestStatus  = regexp.MustCompile(`Status(?:Code)?(?:=|: )([1-5]\d\d)\b`)
-	autorestCode    = regexp.MustCompile(`\bCode="([^"]*)"`)
-	autorestOld     = regexp.MustCompile(`\bCode='(\w*)' Message='(.*)'`)
-	autorestMessage = regexp.MustCompile(`^\s*Message="((?:[^"\\]|\\.)*)"?(?:\s*Target="(?:[^"\\]|\\.)*")?(?:\s*(?:Details|InnerError)=)?`)
+	autorestStatus  = lazy(`Status(?:Code)?(?:=|: )([1-5]\d\d)\b`)
+	autorestCode    = lazy(`\bCode="([^"]*)"`)
+	autorestOld     = lazy(`\bCode='(\w*)' Message='(.*)'`)
+	autorestMessage = lazy(`^\s*Message="((?:[^"\\]|\\.)*)"?(?:\s*Target="(?:[^"\\]|\\.)*")?(?:\s*(?:Details|InnerError)=)?`)
 )
 
 func parseAutorest(before, text string) (exchange, bodyError, bool) {
@@ -224,7 +223,7 @@ func parseJSON(_, text string) (exchange, bodyError, bool) {
 }
 
 // group returns the first group of the first match, or "".
-func group(pattern *regexp.Regexp, text string) string {
+func group(pattern *lazyRegexp, text string) string {
 	if match := pattern.FindStringSubmatch(text); match != nil {
 		return match[1]
 	}
