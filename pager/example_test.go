@@ -54,6 +54,18 @@ func ExampleList() {
 	// web
 }
 
+func ExampleListFrom() {
+	ctx, client := context.Background(), newFakeARMClient()
+	pipeline, endpoint := client.Pipeline(), client.Endpoint()
+
+	// pipeline is a runtime.Pipeline from azcore, and endpoint a URL such as "https://management.azure.com".
+	opts := &pager.ListFromOptions{Header: http.Header{"Accept-Language": {"en-US"}}}
+	const path = "/subscriptions/0000/resources?api-version=2021-04-01"
+	all, err := pager.All(pager.ListFrom[struct{ Name string }](ctx, pipeline, endpoint, path, opts))
+	fmt.Println(all, err)
+	// Output: [{db} {web}] <nil>
+}
+
 func ExampleItems() {
 	// An Azure SDK client returns a pager like this one from a method such as NewListPager.
 	type response struct {

@@ -7,22 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 )
 
 // cursor is the URL of a page. It is always on the client's endpoint, because each request carries the
 // token.
 type cursor struct{ endpoint, url *url.URL }
 
-func newCursor(client *arm.Client, path string) (cursor, error) {
-	if client == nil {
-		return cursor{}, invalidf("the client is nil")
-	}
-	endpoint, err := url.Parse(client.Endpoint())
-	if err != nil || endpoint.Host == "" {
-		return cursor{}, invalidf("the client's endpoint %q is not a URL", client.Endpoint())
-	}
+func newCursor(endpoint *url.URL, path string) (cursor, error) {
 	if !strings.HasPrefix(path, "/") {
 		return cursor{}, invalidf(`the path %.200q does not start with "/"`, path)
 	}

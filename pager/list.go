@@ -22,9 +22,38 @@ import (
 //
 // One page may take 30 minutes, unless ctx has a deadline.
 func List[T any](ctx context.Context, client *arm.Client, path string, opts *Options) iter.Seq2[T, error] {
+	return list[T](ctx, func() (connection, error) { return connectionOf(client) }, path, opts)
+}
+
+// ListFromOptions tunes [ListFrom]. nil, or a zero field, means the default.
+type ListFromOptions struct {
+	Options
+
+	// Header is sent with every page, in place of any header of the same name that ListFrom sets, such as
+	// Accept. ListFrom copies it when it is called, and never changes it. Default: none.
+	Header http.Header
+}
+
+// ListFrom is [List] for a caller who has a pipeline and no [arm.Client], or who sends headers. endpoint is
+// ARM's URL, such as "https://management.azure.com", and only links to it are followed. The pipeline must add the token.
+//
+// A zero pipeline, or a malformed endpoint or header, is an [errclass.Invalid] error, and nothing is sent.
+func ListFrom[T any](ctx context.Context, pl runtime.Pipeline, endpoint, path string, opts *ListFromOptions) iter.Seq2[T, error] {
+	if opts == nil {
+		opts = &ListFromOptions{}
+	}
+	header := opts.Header.Clone()
+	return list[T](ctx, func() (connection, error) { return newConnection(pl, endpoint, header) }, path, &opts.Options)
+}
+
+func list[T any](ctx context.Context, connect func() (connection, error), path string, opts *Options) iter.Seq2[T, error] {
 	body := opts.withDefaults().Body
 	return stream(ctx, opts, func() (fetcher[T], error) {
-		at, err := newCursor(client, path)
+		conn, err := connect()
+		if err != nil {
+			return nil, err
+		}
+		at, err := newCursor(conn.endpoint, path)
 		if err != nil {
 			return nil, err
 		}
@@ -35,7 +64,7 @@ func List[T any](ctx context.Context, client *arm.Client, path string, opts *Opt
 			if err != nil {
 				return page[T]{}, err
 			}
-			resp, err := send(ctx, client, next.url.String(), body)
+			resp, err := conn.send(ctx, next.url.String(), body)
 			if err != nil {
 				return page[T]{}, err
 			}
@@ -50,30 +79,6 @@ func List[T any](ctx context.Context, client *arm.Client, path string, opts *Opt
 			return p, nil
 		}, nil
 	})
-}
-
-// send makes a GET, or a POST where there is a body. Any status but 200 and 204 is an error.
-func send(ctx context.Context, client *arm.Client, url string, body any) (*http.Response, error) {
-	method := http.MethodGet
-	if body != nil {
-		method = http.MethodPost
-	}
-	req, err := runtime.NewRequest(ctx, method, url)
-	if err == nil && body != nil {
-		err = runtime.MarshalAsJSON(req, body)
-	}
-	if err != nil {
-		return nil, invalidf("building the request: %w", err)
-	}
-	req.Raw().Header.Set("Accept", "application/json")
-	resp, err := client.Pipeline().Do(req)
-	if err != nil {
-		return nil, err
-	}
-	if !runtime.HasStatusCode(resp, http.StatusOK, http.StatusNoContent) {
-		return nil, runtime.NewResponseError(resp)
-	}
-	return resp, nil
 }
 
 // payload returns the body. azcore's UnmarshalAsJSON is not used, because it accepts an empty body,

@@ -4,8 +4,8 @@
 // this package only a missing next link ends a list. You get the whole list or an error, and never a
 // short list.
 //
-// [Items], [List] and [Query] return iterators, which fetch one page at a time and retry a page that
-// fails:
+// [Items], [List], [ListFrom] and [Query] return iterators, which fetch one page at a time and retry a
+// page that fails:
 //
 //	const path = "/subscriptions/0000/resourceGroups/demo/resources?api-version=2021-04-01"
 //	for r, err := range pager.List[struct{ ID string }](ctx, client, path, nil) {
@@ -44,7 +44,7 @@ type Options struct {
 	// MaxEmptyPages ends a list with an error after this many empty pages in a row. Default: 1,000.
 	MaxEmptyPages int
 
-	// Body makes [List] send it as JSON in a POST for each page, as Cost Management wants.
+	// Body makes [List] and [ListFrom] send it as JSON in a POST for each page, as Cost Management wants.
 	// Default: a GET. [Items] and [Query] ignore it.
 	Body any
 }

@@ -72,11 +72,15 @@ func Query[T any](ctx context.Context, client *arm.Client, query string, opts *Q
 		if invalid != nil {
 			return nil, invalid
 		}
-		at, err := newCursor(client, queryPath)
+		conn, err := connectionOf(client)
 		if err != nil {
 			return nil, err
 		}
-		run := queryRun[T]{client: client, url: at.url.String(), request: request, expectedRows: math.MaxInt64}
+		at, err := newCursor(conn.endpoint, queryPath)
+		if err != nil {
+			return nil, err
+		}
+		run := queryRun[T]{conn: conn, url: at.url.String(), request: request, expectedRows: math.MaxInt64}
 		return run.fetch, nil
 	})
 }
@@ -109,7 +113,7 @@ func newQueryRequest(query string, opts *QueryOptions) (queryRequest, error) {
 
 // queryRun is one reading of a query.
 type queryRun[T any] struct {
-	client  *arm.Client
+	conn    connection
 	url     string
 	request queryRequest
 
@@ -154,7 +158,7 @@ func (q *queryRun[T]) send(ctx context.Context) (*http.Response, error) {
 		if err := wait.Sleep(ctx, time.Until(q.quotaResetsAt)); err != nil {
 			return nil, err
 		}
-		resp, err := send(ctx, q.client, q.url, q.request)
+		resp, err := q.conn.send(ctx, q.url, q.request)
 		refusal, ok := errors.AsType[*azcore.ResponseError](err)
 		if !ok || q.request.Options.Top == 1 || !saysTooLarge(refusal.RawResponse) {
 			return resp, err
