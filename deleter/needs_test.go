@@ -101,7 +101,7 @@ func TestALiveUserOutsideTheGraphBlocksWhatItNeeds(t *testing.T) {
 			r := az.planAndRun(az.discovered(group), blocked)[vault]
 			assert.Equal(t, []string{prodServer}, r.BlockedBy)
 			assertActions(t, r.Needs, breaking)
-			assert.ErrorContains(t, r.Err, prodServer+" needs it, at keyId")
+			assert.ErrorContains(t, r.Err, prodServer+", which needs it, at keyId")
 			assert.True(t, errclass.Is(r.Err, errclass.InUse))
 		})
 	})

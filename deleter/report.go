@@ -81,7 +81,7 @@ func (r *Report) err() error {
 			interruption = result.Err
 		default:
 			if causes = append(causes, result.Err); len(lines) < api.MaxCauses {
-				lines = append(lines, fmt.Sprintf("%s: %s: %v", result.ID, result.Outcome, result.Err))
+				lines = append(lines, fmt.Sprintf("%s: %s: %s", result.ID, result.Outcome, api.TextAfter(result.ID, result.Err)))
 			}
 		}
 	}

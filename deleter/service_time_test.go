@@ -170,7 +170,7 @@ func TestAGroupSaysWhyAnApprovedDeleteInItFailed(t *testing.T) {
 		az.allow(deleter.ActionDelete)
 		result := az.run(az.added(openAI, group), all(deleter.Blocked, group))[group]
 		assert.Equal(t, []string{vnet, openAI}, result.BlockedBy)
-		assert.ErrorContains(t, result.Err, `"purge"`)
+		assert.ErrorContains(t, result.Err, "the approval of Deleter.Allow to purge ")
 		assert.Less(t, az.took, 5*time.Minute)
 	})
 }

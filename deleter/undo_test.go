@@ -275,7 +275,7 @@ func TestUndoingAfterACancel(t *testing.T) {
 				result := az.cancelAfter(d, http.MethodPut, subnet, nsg)
 				assert.True(t, az.refersTo(subnet, nsg))
 				if d == beforeEffect {
-					assertNotPutBack(t, result, subnet, "may not show yet")
+					assertNotPutBack(t, result, subnet, "might not show yet")
 				} else {
 					assert.Len(t, result.Undone, 1)
 				}

@@ -93,7 +93,7 @@ func extension(armType string) translation {
 // refusals has the ARM types that are skipped although Terraform owns them, by the start of the
 // type in lower case.
 var refusals = []struct{ typePrefix, why string }{
-	{"microsoft.authorization/locks", "it is a lock, which is removed only where it blocks a delete and unlocking is allowed"},
+	{"microsoft.authorization/locks", "it is a lock, which is removed only where it blocks a delete and unlocking is approved"},
 	{"microsoft.recoveryservices/vaults/replication", "it belongs to Site Recovery, where a DELETE can be a forced purge"},
 	{"microsoft.subscription/aliases", "it is a subscription, and deleting its alias would not cancel it"},
 }

@@ -177,7 +177,8 @@ func describeError(err error) string {
 	if info := errclass.Classify(err); info.Code != "" {
 		return info.Code + ": " + info.Message
 	}
-	return fmt.Sprint(err)
+	// The library names its Go field. The operator approves no action, and has no setting that would.
+	return strings.ReplaceAll(fmt.Sprint(err), "the run needs the approval of Deleter.Allow", "only a person can decide")
 }
 
 func describeList(items []string) string {

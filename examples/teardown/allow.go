@@ -93,6 +93,26 @@ func (j *job) allows(action deleter.Action) bool {
 	return j.opts.allow.cover(action) && j.veto(action) == ""
 }
 
+// nameFlag rewords a text of the library, which names the Go field where a user of this tool has a flag.
+func nameFlag(text string) string { return strings.ReplaceAll(text, "Deleter.Allow", "--allow") }
+
+// flagError is an error whose text has been through nameFlag.
+type flagError struct{ error }
+
+func (e flagError) Error() string { return nameFlag(e.error.Error()) }
+func (e flagError) Unwrap() error { return e.error }
+
+func nameFlagIn(report *deleter.Report) {
+	for i, r := range report.Results {
+		if r.Err != nil {
+			report.Results[i].Err = flagError{r.Err}
+		}
+		for k, leftover := range r.Leftovers {
+			r.Leftovers[k].Why = nameFlag(leftover.Why)
+		}
+	}
+}
+
 // veto returns what a person must do about an action that no --allow can approve, or else "".
 func (j *job) veto(action deleter.Action) string {
 	switch pattern := j.keep.protecting(action.ID); {

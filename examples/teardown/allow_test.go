@@ -105,6 +105,21 @@ func TestNoOtherApprovalCarriesAKindOut(t *testing.T) {
 	}
 }
 
+func TestAMissingApprovalNamesTheFlag(t *testing.T) {
+	for _, kind := range []string{"modify", "discard", "purge"} {
+		for _, format := range []string{"text", "json"} {
+			inWorld(t, func(t *testing.T, w *world) {
+				require.NoError(t, w.Load(kindCases[kind].estate...))
+				report, progress := w.run(exitIncomplete, "--delete", "--yes", "--format", format, ourGroup)
+				for _, text := range []string{report, progress} {
+					assert.Contains(t, oneLine(text), "the run needs the approval of --allow to "+kind)
+					assert.NotContains(t, text, "Deleter.")
+				}
+			})
+		}
+	}
+}
+
 func TestASavedPlanApprovesNoKindForWhatCameLater(t *testing.T) {
 	for kind, c := range kindCases {
 		t.Run(kind, func(t *testing.T) {

@@ -227,13 +227,19 @@ func (j *job) delete(ctx context.Context) error {
 	return nil
 }
 
-func (j *job) execute(ctx context.Context, onEvent func(deleter.Event)) (*deleter.Report, error) {
+func (j *job) execute(ctx context.Context, onEvent func(deleter.Event)) (report *deleter.Report, err error) {
 	d := j.newDeleter()
-	d.OnEvent = onEvent
-	if j.approved != nil {
-		return d.Apply(ctx, j.conn.client, j.approved)
+	d.OnEvent = func(e deleter.Event) {
+		e.Reason = nameFlag(e.Reason)
+		onEvent(e)
 	}
-	return d.DeleteInOrder(ctx, j.graph)
+	if j.approved != nil {
+		report, err = d.Apply(ctx, j.conn.client, j.approved)
+	} else {
+		report, err = d.DeleteInOrder(ctx, j.graph)
+	}
+	nameFlagIn(report)
+	return report, err
 }
 
 func withAdvice(err error) error {

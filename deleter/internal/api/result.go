@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/disarm/disarm/deleter/internal/outcome"
@@ -45,6 +46,16 @@ type Result struct {
 	Unread    []string   // what could not be looked for, such as users or leftovers
 
 	Started, Ended time.Time // of the work on it
+}
+
+// TextAfter returns the text of err for a place that has just named id. If the text begins with that id
+// too, it begins with "it" instead.
+func TextAfter(id string, err error) string {
+	text := err.Error()
+	if subject := id + " "; len(text) > len(subject) && strings.EqualFold(text[:len(subject)], subject) {
+		return "it " + text[len(subject):]
+	}
+	return text
 }
 
 // Leftover is something that a delete leaves behind.

@@ -156,7 +156,7 @@ func (f *finder) addIfAttachedToAbsent(ctx context.Context, r *store.Document) (
 	}
 	m, _ := f.View.Locate(user)
 	if added = m.Outcome != outcome.Deleted && f.Store.Get(ctx, user).Presence == snapshot.Absent; added {
-		f.note(r.ID, situation.Lagging, "is still attached to "+user.String()+", whose delete may not have ended")
+		f.note(r.ID, situation.Lagging, "is still attached to "+user.String()+", whose delete may still be running")
 	}
 	return added
 }

@@ -37,7 +37,7 @@ func (f *finder) findLateHolders(context.Context) {
 
 func (f *finder) proposePurge(d Departed) {
 	if !d.Remains.CanPurge() || f.Gate.Keeps(d.Remains.Facts()) {
-		f.note(d.ID, situation.Immovable, "is soft-deleted, and its remains hold it and may not be purged")
+		f.note(d.ID, situation.Immovable, "is soft-deleted, and its remains hold it and are protected from a purge")
 		return
 	}
 	remedy := f.remedy(Purge, api.ActionPurge, d.ID, f.Targets[:1])

@@ -114,7 +114,9 @@ func blocked(blockers blocker.List, notAllowed api.Action, refusal error) *endin
 			end.blockedBy = append(end.blockedBy, b.Name)
 		}
 		end.blockedBy, end.needs = target.Distinct(end.blockedBy), blockers.Actions()
-		reasons = append(reasons, fmt.Sprintf("the action %q on %s was not allowed", notAllowed.Kind, notAllowed.ID))
+		var reason string
+		reason, blockers = needsApproval(notAllowed, blockers)
+		reasons = append(reasons, reason)
 	}
 	for _, b := range blockers.Where(isWorthTelling) {
 		if len(reasons) < api.MaxCauses {

@@ -64,7 +64,7 @@ const maxStaleRounds = 3
 var (
 	errAlreadyGone = errors.New("the resource is gone")
 	errStale       = errclass.WithClass(errors.New("what was read about it was out of date three times before the write could be sent"), errclass.Busy)
-	errMemberStays = errors.New("a member of the batch may not be removed")
+	errMemberStays = errors.New("a member of the batch has to stay")
 )
 
 // passGate returns nil once every check passes by reads that are fresh.

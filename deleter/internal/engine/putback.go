@@ -90,7 +90,7 @@ type reversal struct {
 
 var (
 	errUpdating    = errclass.WithClass(errors.New("it is being updated"), errclass.Busy)
-	errMayLag      = errclass.WithClass(errors.New("it still reads as it did before the change, which may not show yet"), errclass.Busy)
+	errMayLag      = errclass.WithClass(errors.New("it still reads as it did before the change, which might not show yet"), errclass.Busy)
 	errUserIsGoing = errors.New("what it is attached to may be being deleted")
 )
 

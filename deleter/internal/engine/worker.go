@@ -147,7 +147,7 @@ func (w *worker) admit(ctx context.Context) *ending {
 		return blocked(verdict.Blockers, api.Action{}, verdict.Err)
 	}
 	if refused := w.firstNotAllowed(ctx, verdict.Blockers); refused != (api.Action{}) {
-		return blocked(verdict.Blockers, refused, verdict.Err)
+		return w.unapproved(verdict.Blockers, refused, verdict.Err)
 	}
 	return nil
 }

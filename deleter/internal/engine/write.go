@@ -208,7 +208,7 @@ func (l *retryLoop) showRefusal() {
 	l.ledger.update(l.job.node, func(e *entry) { e.refusal, e.held = shown, held })
 }
 
-func (l *retryLoop) block() *ending { return blocked(l.blockers, l.notAllowed, l.refusal) }
+func (l *retryLoop) block() *ending { return l.unapproved(l.blockers, l.notAllowed, l.refusal) }
 
 // giveUp ends a write that has run out of time. An optional write is never Blocked for ARM's refusal
 // alone, since it has not looked for what is in its way, and so could not name it.

@@ -228,10 +228,12 @@ func (g *Gate) Clear(ctx context.Context, change blocker.Change) blocker.Clearan
 		return clearanceOf(verdict)
 	case verdict.Outcome == outcome.Absent, !verdict.AbsentSince.IsZero():
 		objection.Situation, objection.Why = situation.Lagging, "is gone"
+	case armid.Key(verdict.KeptFor) == change.ID.Key():
+		objection.Why = "is kept"
 	case verdict.KeptFor != "":
 		objection.Why = "is kept for " + verdict.KeptFor
 	default:
-		objection.Why = "may not be touched: " + verdict.Err.Error()
+		objection.Why = "is left alone: " + api.TextAfter(objection.Name, verdict.Err)
 	}
 	return blocker.Clearance{Objection: objection}
 }

@@ -30,7 +30,7 @@ import (
 // Remains is what a soft delete has left, or will leave, of one resource.
 type Remains struct {
 	ID        armid.ID // the resource's old id
-	Protected bool     // purge protection forbids a purge
+	Protected bool     // purge protection prevents a purge
 	// Body is that of the remains, with their region as its location. It is nil if they have not been read.
 	Body map[string]any
 
@@ -153,7 +153,7 @@ func (r *Remains) Leftover(name, whyNotPurged string) api.Leftover {
 	case whyNotPurged != "":
 		why += "; " + whyNotPurged
 	case r.Protected:
-		why += "; purge protection forbids a purge"
+		why += "; purge protection prevents a purge"
 	}
 	return api.Leftover{ID: name, Kind: api.LeftoverSoftDeleted, Why: why}
 }

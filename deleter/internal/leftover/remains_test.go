@@ -54,7 +54,7 @@ func TestExpected(t *testing.T) {
 	}{
 		{expected(vault, ""), "", taken + "for 90 days", true},
 		{expected(vault, `"softDeleteRetentionInDays": 7`), "it is kept", taken + "for 7 days; it is kept", true},
-		{expected(vault, `"enablePurgeProtection": true`), "", taken + "for 90 days; purge protection forbids a purge", false},
+		{expected(vault, `"enablePurgeProtection": true`), "", taken + "for 90 days; purge protection prevents a purge", false},
 		{expected(learning, ""), "", taken + "for 14 days", false},
 		{leftover.Unknown(armfixture.ID(vault)), "", taken + "for as long as any remains last", true},
 	} {
