@@ -25,7 +25,7 @@ var layers = []string{
 	"deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/retry",
 	"deleter/internal/api", "deleter/internal/hook", "deleter/internal/store", "deleter/internal/leftover",
 	"deleter/internal/blocker", "deleter/internal/gate", "deleter/internal/planner", "deleter/internal/engine",
-	"deleter", "deleter/sweep", "deleter/tfstate",
+	"deleter", "deleter/sweep", "deleter/tfstate", "deleter/deletertest",
 }
 
 // sourceFile is a Go file that is not a test.
