@@ -126,3 +126,10 @@ func TestOnlyTheCatalogNamesAzureTypes(t *testing.T) {
 		})
 	}
 }
+
+// A program that only retries or waits should not have to load the catalog.
+func TestTheSmallPackagesLieBelowTheCatalog(t *testing.T) {
+	for _, name := range []string{"armretry", "lro", "pager", "provisioning", "errclass"} {
+		assert.Contains(t, layers[:slices.Index(layers, "internal/catalog")], name)
+	}
+}

@@ -30,9 +30,9 @@ func newRequest(method, path string) request {
 	if pollPath.MatchString(req.path) {
 		return request{method: method, poll: true, pollNamespace: armid.Key(group(lastNamespace, req.path))}
 	}
-	id, err := armid.Parse(req.path)
+	id, err := armid.ParseLiteral(req.path)
 	if err != nil {
-		id, _ = armid.Parse(req.path[:max(strings.LastIndexByte(req.path, '/'), 0)])
+		id, _ = armid.ParseLiteral(req.path[:max(strings.LastIndexByte(req.path, '/'), 0)])
 	}
 	if id.IsSubscription() {
 		return req
