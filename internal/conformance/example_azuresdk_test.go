@@ -110,6 +110,19 @@ func createNetwork(ctx context.Context, client *armnetwork.VirtualNetworksClient
 	return lro.Put(ctx, begin, get, opts)
 }
 
+func setTags(ctx context.Context, client *armnetwork.VirtualNetworksClient, group, name string, tags map[string]*string) error {
+	get := func(ctx context.Context) (armnetwork.VirtualNetworksClientGetResponse, error) {
+		return client.Get(ctx, group, name, nil)
+	}
+	begin := func(ctx context.Context, current armnetwork.VirtualNetworksClientGetResponse,
+	) (*runtime.Poller[armnetwork.VirtualNetworksClientCreateOrUpdateResponse], error) {
+		current.Tags = tags
+		return client.BeginCreateOrUpdate(ctx, group, name, current.VirtualNetwork, nil)
+	}
+	_, err := lro.Update(ctx, get, begin, nil)
+	return err
+}
+
 func deleteNetwork(ctx context.Context, client *armnetwork.VirtualNetworksClient, group, name string) error {
 	begin := func(ctx context.Context, token string) (*runtime.Poller[armnetwork.VirtualNetworksClientDeleteResponse], error) {
 		return client.BeginDelete(ctx, group, name, &armnetwork.VirtualNetworksClientBeginDeleteOptions{ResumeToken: token})

@@ -27,6 +27,29 @@ func putThenPoll(ctx context.Context, client *virtualnetworks.VirtualNetworksCli
 	return lro.PutFunc(ctx, call, get, nil)
 }
 
+// ifMatchKey carries an ETag to sendIfMatch, because most of go-azure-sdk's calls have no option for it.
+type ifMatchKey struct{}
+
+// sendIfMatch is for the client's AppendRequestMiddleware.
+func sendIfMatch(req *http.Request) (*http.Request, error) {
+	if etag, _ := req.Context().Value(ifMatchKey{}).(*string); etag != nil && req.Method == http.MethodPut {
+		req.Header.Set("If-Match", *etag)
+	}
+	return req, nil
+}
+
+func setTagsThenPoll(ctx context.Context, client *virtualnetworks.VirtualNetworksClient, id commonids.VirtualNetworkId, tags map[string]string) error {
+	get := func(ctx context.Context) (virtualnetworks.GetOperationResponse, error) {
+		return client.Get(ctx, id, virtualnetworks.DefaultGetOperationOptions())
+	}
+	call := func(ctx context.Context, current virtualnetworks.GetOperationResponse) error {
+		current.Model.Tags = &tags
+		return client.CreateOrUpdateThenPoll(context.WithValue(ctx, ifMatchKey{}, current.Model.Etag), id, *current.Model)
+	}
+	_, err := lro.UpdateFunc(ctx, get, call, nil)
+	return err
+}
+
 func deleteThenPoll(ctx context.Context, client *virtualnetworks.VirtualNetworksClient, id commonids.VirtualNetworkId) error {
 	call := func(ctx context.Context) error { return client.DeleteThenPoll(ctx, id) }
 	get := func(ctx context.Context) (virtualnetworks.GetOperationResponse, error) {
@@ -37,12 +60,7 @@ func deleteThenPoll(ctx context.Context, client *virtualnetworks.VirtualNetworks
 
 // deleteResource blocks until the resource is gone. All calls share one client.
 func deleteResource(ctx context.Context, client *deleter.Client, id, apiVersion string) error {
-	graph := deleter.NewGraph(client)
-	if err := graph.Add(deleter.Resource{ID: id, APIVersion: apiVersion}); err != nil {
-		return err
-	}
-	_, err := deleter.DeleteInOrder(ctx, graph)
-	return err
+	return client.Delete(ctx, id, &deleter.DeleteOptions{APIVersion: apiVersion})
 }
 
 // authorizerCredential makes a go-azure-sdk authorizer an azcore.TokenCredential.

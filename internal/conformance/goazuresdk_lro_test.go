@@ -24,13 +24,17 @@ import (
 
 var demoNetworkID = commonids.NewVirtualNetworkID(demoSubscription, "demo", "hub")
 
-func newVirtualNetworks(t *testing.T, server *fakearm.Server) *virtualnetworks.VirtualNetworksClient {
+// silenceLog is for go-azure-sdk, which logs every request.
+func silenceLog(t *testing.T) {
 	t.Helper()
-	// go-azure-sdk logs every request.
 	output := log.Writer()
 	log.SetOutput(io.Discard)
 	t.Cleanup(func() { log.SetOutput(output) })
+}
 
+func newVirtualNetworks(t *testing.T, server *fakearm.Server) *virtualnetworks.VirtualNetworksClient {
+	t.Helper()
+	silenceLog(t)
 	c := must(virtualnetworks.NewVirtualNetworksClientWithBaseURI(environments.ResourceManagerAPI(server.URL())))
 	c.Client.SetTransport(server)
 	c.Client.AuthorizeRequest = func(_ context.Context, req *http.Request, _ auth.Authorizer) error {
