@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -117,7 +116,7 @@ func TestDeleteNamesALiveBlockerWithinAMinute(t *testing.T) {
 			var last deleter.Event
 			err := az.deleteOne(id, &deleter.DeleteOptions{OnEvent: func(e deleter.Event) { last = e }})
 			require.Error(t, err)
-			assert.Contains(t, strings.ToLower(err.Error()), strings.ToLower(blocker+" is in the way"))
+			assert.Contains(t, err.Error(), blocker+" is in the way")
 			assert.NotContains(t, err.Error(), "\n")
 			assert.Equal(t, errclass.InUse, errclass.Classify(err).Class)
 			assert.ErrorAs(t, err, new(*azcore.ResponseError))

@@ -61,36 +61,55 @@ func (c *client) get(ctx context.Context, t target) (json.RawMessage, error) {
 	return body, err
 }
 
-// put blocks until the resource has settled. With an error it returns the last read, if there was one.
-func (c *client) put(ctx context.Context, t target, body json.RawMessage) (json.RawMessage, error) {
+// create blocks until the resource has settled. With an error it returns the last read, if there was one.
+func (c *client) create(ctx context.Context, t target, body json.RawMessage) (json.RawMessage, error) {
 	begin := func(ctx context.Context, _ string) (*runtime.Poller[json.RawMessage], error) {
-		resp, err := c.send(ctx, http.MethodPut, t, body) //nolint:bodyclose // the pipeline has closed it
+		return c.beginPut(ctx, t, body)
+	}
+	get := func(ctx context.Context) (json.RawMessage, error) { return c.get(ctx, t) }
+	return lro.Put(ctx, begin, get, writeOptions(ctx, t))
+}
+
+// update is create for a resource that exists. prior is the body that the plan has compared the new one with. Each
+// attempt starts from a fresh read, so a subnet that another resource block has just added to a network stays.
+func (c *client) update(ctx context.Context, t target, prior, planned json.RawMessage) (json.RawMessage, error) {
+	get := func(ctx context.Context) (json.RawMessage, error) { return c.get(ctx, t) }
+	begin := func(ctx context.Context, current json.RawMessage) (*runtime.Poller[json.RawMessage], error) {
+		body, err := withUnmanagedItems(planned, prior, current)
 		if err != nil {
 			return nil, err
 		}
-		return lro.NewPoller[json.RawMessage](resp, c.arm.Pipeline(), nil)
+		return c.beginPut(ctx, t, body)
 	}
-	get := func(ctx context.Context) (json.RawMessage, error) { return c.get(ctx, t) }
-	return lro.Put(ctx, begin, get, &lro.Options{ID: t.id, OnProgress: func(p lro.Progress) {
-		tflog.Info(ctx, "waiting for a write", map[string]any{"id": t.id, "status": p.Status, "next": p.NextPoll.String()})
-	}})
+	return lro.Update(ctx, get, begin, writeOptions(ctx, t))
 }
 
-// delete blocks until the resource is gone. Terraform knows the order, so the graph holds one resource.
-// With no Allow the deleter changes nothing else: a group that holds what Terraform does not manage stays,
-// and so does a parent whose delete ARM refuses for such a child.
-func (c *client) delete(ctx context.Context, t target) error {
-	graph := deleter.NewGraph(c.deleter)
-	if err := graph.Add(deleter.Resource{ID: t.id, APIVersion: t.apiVersion}); err != nil {
-		return err
+func (c *client) beginPut(ctx context.Context, t target, body json.RawMessage) (*runtime.Poller[json.RawMessage], error) {
+	resp, err := c.send(ctx, http.MethodPut, t, body) //nolint:bodyclose // the pipeline has closed it
+	if err != nil {
+		return nil, err
 	}
-	d := deleter.Deleter{OnEvent: func(e deleter.Event) {
+	return lro.NewPoller[json.RawMessage](resp, c.arm.Pipeline(), nil)
+}
+
+func writeOptions(ctx context.Context, t target) *lro.Options {
+	return &lro.Options{ID: t.id, OnProgress: func(p lro.Progress) {
+		fields := map[string]any{"id": t.id, "status": p.Status, "next": p.NextPoll.String()}
+		if p.Err != nil {
+			fields["reason"] = p.Err.Error()
+		}
+		tflog.Info(ctx, "waiting for a write", fields)
+	}}
+}
+
+// delete blocks until the resource is gone. It changes nothing else: a group that holds what Terraform does not manage
+// stays, and so does a parent whose delete ARM refuses for such a child.
+func (c *client) delete(ctx context.Context, t target) error {
+	return c.deleter.Delete(ctx, t.id, &deleter.DeleteOptions{APIVersion: t.apiVersion, OnEvent: func(e deleter.Event) {
 		if e.Kind == deleter.EventWait {
 			tflog.Info(ctx, "waiting for a delete", map[string]any{"id": e.ID, "reason": e.Reason, "blocked_by": e.BlockedBy, "next": e.Wait.String()})
 		}
-	}}
-	_, err := d.DeleteInOrder(ctx, graph)
-	return err
+	}})
 }
 
 // listed is one item of ARM's list of resources.

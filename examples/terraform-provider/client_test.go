@@ -24,7 +24,7 @@ func onVirtualClock(t *testing.T, test func(context.Context, fake, *client)) {
 		require.NoError(t, err)
 		ctx, cancel := context.WithTimeout(t.Context(), writeTimeout)
 		defer cancel()
-		test(ctx, fake{server, t}, c)
+		test(ctx, fake{Server: server, t: t}, c)
 	})
 }
 
@@ -45,7 +45,7 @@ func TestNamesStayNames(t *testing.T) {
 		f.load(`{"id": %q}`, groupID)()
 		for _, name := range []string{"two words", "a+b", "o'clock", "größe"} {
 			rule := target{fmt.Sprintf("%s/providers/Microsoft.Insights/metricAlerts/%s", groupID, name), "2018-03-01"}
-			_, err := c.put(ctx, rule, []byte(`{"location": "global"}`))
+			_, err := c.create(ctx, rule, []byte(`{"location": "global"}`))
 			require.NoError(f.t, err)
 			found, err := c.find(ctx, groupID, "Microsoft.Insights/metricAlerts", name)
 			require.NoError(f.t, err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
@@ -47,10 +48,18 @@ const (
 type fake struct {
 	*armtest.Server
 	t *testing.T
+	// plain runs the provider on a [plainClient].
+	plain bool
 }
 
-// newFake skips the test where there is no Terraform, which terraform-plugin-testing would download.
 func newFake(t *testing.T) fake {
+	t.Helper()
+	return newFakeAt(t, 30)
+}
+
+// newFakeAt returns a fake that is so many times faster than Azure. It skips the test where there is no Terraform, which
+// terraform-plugin-testing would download.
+func newFakeAt(t *testing.T, speed float64) fake {
 	t.Helper()
 	if os.Getenv("TF_ACC") == "" || os.Getenv("TF_ACC_TERRAFORM_PATH") == "" {
 		const why = "needs OpenTofu or Terraform: run it through .ci/terraform, or set TF_ACC and TF_ACC_TERRAFORM_PATH"
@@ -58,10 +67,10 @@ func newFake(t *testing.T) fake {
 		t.Skip(why)
 	}
 	t.Parallel()
-	server, err := armtest.NewServer(&armtest.Options{Listen: true, TimeScale: 30})
+	server, err := armtest.NewServer(&armtest.Options{Listen: true, TimeScale: speed})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)
-	return fake{server, t}
+	return fake{Server: server, t: t}
 }
 
 // test runs the steps with the provider in this process. Each step's Config gets the provider's block.
@@ -72,7 +81,10 @@ func (f fake) test(steps ...resource.TestStep) {
 			steps[i].Config = f.providerBlock() + step.Config
 		}
 	}
-	p := &armProvider{transport: &http.Client{Transport: f.Transport()}}
+	var p provider.Provider = &armProvider{transport: &http.Client{Transport: f.Transport()}}
+	if f.plain {
+		p = plainProvider{p}
+	}
 	resource.Test(f.t, resource.TestCase{
 		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){"disarm": providerserver.NewProtocol6WithError(p)},
 		Steps:                    steps,

@@ -30,7 +30,15 @@ const (
 )
 
 // armResource is the resource disarm_resource.
-type armResource struct{ client *client }
+type armResource struct{ client resourceClient }
+
+// resourceClient is what the resource needs of a [client]. The tests also run it on one that does not use disarm.
+type resourceClient interface {
+	get(ctx context.Context, t target) (json.RawMessage, error)
+	create(ctx context.Context, t target, body json.RawMessage) (json.RawMessage, error)
+	update(ctx context.Context, t target, prior, planned json.RawMessage) (json.RawMessage, error)
+	delete(ctx context.Context, t target) error
+}
 
 var (
 	_ resource.ResourceWithConfigure   = (*armResource)(nil)
@@ -88,7 +96,7 @@ func (*armResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *
 }
 
 func (r *armResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	r.client, _ = req.ProviderData.(*client) // nil while Terraform only validates
+	r.client, _ = req.ProviderData.(resourceClient) // nil while Terraform only validates
 }
 
 func (r *armResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -111,7 +119,7 @@ func (r *armResource) Create(ctx context.Context, req resource.CreateRequest, re
 		return
 	}
 
-	output, err := r.client.put(ctx, t, m.body())
+	output, err := r.client.create(ctx, t, m.body())
 	if err != nil {
 		resp.Diagnostics.AddError("Cannot create the resource", err.Error())
 		if e, ok := errors.AsType[*lro.Error](err); !ok || !e.MayExist {
@@ -174,7 +182,7 @@ func (r *armResource) Update(ctx context.Context, req resource.UpdateRequest, re
 
 	m.Output = old.Output
 	if !m.Body.Equal(old.Body) || !m.APIVersion.Equal(old.APIVersion) || old.failed() { // a new timeout needs no write
-		output, err := r.client.put(ctx, m.target(), m.body())
+		output, err := r.client.update(ctx, m.target(), old.body(), m.body())
 		if err != nil {
 			resp.Diagnostics.AddError("Cannot update the resource", err.Error())
 			return

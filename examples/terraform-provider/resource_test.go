@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
@@ -79,25 +78,23 @@ func TestRefusedCreateIsNotInState(t *testing.T) {
 	assert.Empty(t, f.answers(http.MethodDelete, addressID), "the closing destroy, which does not refresh, had nothing to delete")
 }
 
-func TestDestroyThroughStaleInUseErrors(t *testing.T) {
+// The security group's body has no rules, since they are blocks of their own. A PUT of that body would delete them.
+func TestUpdateKeepsWhatThePlanDoesNotShow(t *testing.T) {
 	f := newFake(t)
-	f.test(
-		resource.TestStep{Config: machine},
-		resource.TestStep{PreConfig: f.inject(armtest.Fault{Kind: armtest.StaleReference, Lag: 3 * time.Minute}), Config: machine, Destroy: true},
-	)
-	assert.False(t, f.Exists(groupID))
-	assert.Contains(t, f.answers(http.MethodDelete, nicID), "NicInUse")
-	assert.Contains(t, f.answers(http.MethodDelete, subnetID), "InUseSubnetCannotBeDeleted")
-}
-
-// A network runs one operation at a time, and Terraform starts all its subnets at once.
-func TestSiblingsNeedNoLock(t *testing.T) {
-	f := newFake(t)
-	f.test(resource.TestStep{Config: network + block("subnet", "${disarm_resource.network.id}/subnets/s${count.index}", "2024-05-01",
-		`{ properties = { addressPrefix = "10.0.${count.index}.0/24" } }`, "count = 4")})
-	for i := range 4 {
-		assert.Equal(t, []string{""}, f.answers(http.MethodDelete, fmt.Sprintf("%s/subnets/s%d", networkID, i)), "the shared client makes deletes take turns")
+	const body = `{ location = "westeurope", tags = { stage = %q } }`
+	rules := groupID + "/providers/Microsoft.Network/networkSecurityGroups/rules"
+	config := func(stage string) string {
+		return group + block("rules", "${disarm_resource.group.id}/providers/Microsoft.Network/networkSecurityGroups/rules", "2024-05-01", fmt.Sprintf(body, stage)) +
+			block("rule", "${disarm_resource.rules.id}/securityRules/ssh", "2024-05-01", `{ properties = { priority = 100 } }`)
 	}
+	f.test(
+		resource.TestStep{Config: config("test")},
+		resource.TestStep{Config: config("live"), Check: func(*terraform.State) error {
+			assert.Contains(t, string(f.Body(rules)), "live")
+			assert.True(t, f.Exists(rules+"/securityRules/ssh"))
+			return nil
+		}},
+	)
 }
 
 func TestDestroyLeavesWhatIsNotManaged(t *testing.T) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/disarm/disarm/errclass"
@@ -9,6 +10,7 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/errtext"
+	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/resend"
 )
 
@@ -21,8 +23,7 @@ const singleJob = 0
 type obstacle struct {
 	id       armid.ID
 	standing resend.Standing
-	why      string // completes a sentence about the resource
-	lasting  bool   // waiting does not help
+	lasting  bool // waiting does not help
 }
 
 func (o obstacle) names() []string {
@@ -34,38 +35,46 @@ func (o obstacle) names() []string {
 
 // explain adds the obstacle to ARM's refusal, which may name it only by a part, in another case, or not at all.
 func (o obstacle) explain(refusal error) error {
-	if o.why == "" {
+	switch {
+	case o.id.IsZero(), errors.As(refusal, new(*notEmptyError)):
 		return refusal
+	case o.standing == resend.Going:
+		return fmt.Errorf("%s is in the way, and is being deleted: %w", o.id, refusal)
 	}
-	return fmt.Errorf("%s %s: %w", o.id, o.why, refusal)
+	return fmt.Errorf("%s is in the way: %w", o.id, refusal)
 }
 
-// standingOf is [resend.StandingOf], and also counts a resource as going if another call on the client is to delete it.
-func (d *singleDelete) standingOf(ctx context.Context, id armid.ID) resend.Standing {
-	standing := resend.Going
+// examine reads a resource that may be in the way. One that another call on the client is to delete counts as going.
+// The obstacle is what a person would delete, such as the NIC for an IP configuration.
+func (d *singleDelete) examine(ctx context.Context, id armid.ID) obstacle {
+	o := obstacle{id: catalog.Actionable(id), standing: resend.Going}
 	if !d.peer.tryAwaitOtherRun(singleJob, id) {
-		standing = resend.StandingOf(armclient.Optional(ctx), id, func(ctx context.Context, id armid.ID) (map[string]any, error) {
+		o.standing = resend.StandingOf(armclient.Optional(ctx), id, func(ctx context.Context, id armid.ID) (map[string]any, error) {
 			resource, err := d.Client.Get(ctx, id, "")
 			if err != nil {
 				return nil, err
 			}
+			// ARM often upper-cases ids in errors, so use the spelling in the resource's own body.
+			if own, err := armid.Parse(jsonpath.String(resource.Body, "id")); err == nil && own.Key() == o.id.Key() {
+				o.id = own
+			}
 			return resource.Body, nil
 		})
 	}
-	if standing == resend.Going || standing == resend.Gone {
-		d.grace.Reset(catalog.Actionable(id))
+	if o.standing == resend.Going || o.standing == resend.Gone {
+		d.grace.Reset(o.id)
 	}
-	return standing
+	return o
 }
 
 // findBlocker returns the first of the named resources that is alive, or else one that is going.
 func (d *singleDelete) findBlocker(ctx context.Context, named []armid.ID) (found obstacle) {
 	for _, id := range named {
-		switch d.standingOf(ctx, id) {
+		switch o := d.examine(ctx, id); o.standing {
 		case resend.Alive:
-			return obstacle{id: catalog.Actionable(id), standing: resend.Alive, why: "is in the way, and is not being deleted"}
+			return o
 		case resend.Going:
-			found = obstacle{id: catalog.Actionable(id), standing: resend.Going, why: "is being deleted"}
+			found = o
 		}
 	}
 	return found
@@ -90,12 +99,12 @@ func (d *singleDelete) findLock(ctx context.Context, refusal errclass.Info) (fou
 			if on := lock.ID.Parent(); i == 0 && !on.Contains(self) && !self.Contains(on) {
 				continue // it is on a sibling
 			}
-			switch d.standingOf(ctx, lock.ID) {
+			switch o := d.examine(ctx, lock.ID); o.standing {
 			case resend.Gone:
 			case resend.Going:
-				found = obstacle{id: lock.ID, standing: resend.Going, why: "is being deleted"}
+				found = o
 			default:
-				return obstacle{id: lock.ID, standing: resend.Alive, why: "is in the way", lasting: true}
+				return obstacle{id: lock.ID, lasting: true}
 			}
 		}
 	}
@@ -140,7 +149,7 @@ func (d *singleDelete) checkEmpty(ctx context.Context) (gone bool, err error) {
 		return false, fmt.Errorf("listing the group before its delete: %w", errtext.Brief(err))
 	}
 	for _, item := range contents {
-		standing := d.standingOf(ctx, item.ID)
+		standing := d.examine(ctx, item.ID).standing
 		if standing != resend.Gone {
 			d.absence.Reset(item.ID)
 			return false, &notEmptyError{item.ID, standing}
