@@ -8,7 +8,8 @@
 //
 // The graph may be incomplete, and ARM's answers may lag. The run corrects itself from what ARM says.
 // To have a person approve a teardown first, use [Deleter.Plan] and [Deleter.Apply]. In a controller,
-// use [Deleter.Start].
+// use [Deleter.Start]. To delete one resource by your own request, as a Terraform provider does, use
+// [Client.Delete].
 //
 // # Promises
 //
@@ -30,4 +31,6 @@
 //  7. The token goes only to the ARM endpoint that the caller configured.
 //  8. A plan is an upper bound. Of all that ARM lists, [Deleter.Apply] removes and changes nothing that
 //     the plan does not show, unless [Deleter.AskUnplanned] is set and Allow approves it.
+//  9. Sending a write again never drops what someone else added: an inline child such as a subnet, or an
+//     attached disk or NIC. This holds for packages lro and armretry too.
 package deleter

@@ -177,3 +177,17 @@ func ExampleDeleter_Apply() {
 	// deleted vnet
 	// deleted apps
 }
+
+func ExampleClient_Delete() {
+	ctx := context.Background()
+	client, err := deleter.NewClient(simulate())
+	if err != nil {
+		log.Fatal(err)
+	}
+	const subnetID = "/subscriptions/s/resourceGroups/demo/providers/Microsoft.Network/virtualNetworks/vnet/subnets/apps"
+
+	err = client.Delete(ctx, subnetID, &deleter.DeleteOptions{APIVersion: "2024-05-01"})
+
+	fmt.Println(err)
+	// Output: <nil>
+}
