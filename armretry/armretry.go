@@ -27,6 +27,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/resend"
 )
 
 // Options tune the retries. Nil, or a zero field, means the default. They are copied.
@@ -57,13 +58,13 @@ type Retry struct {
 // NewPolicy returns a policy for an azcore client's PerCallPolicies. opts may be nil.
 //
 // The policy blocks the request while it waits. It is safe for concurrent use. Share one between clients, because
-// it remembers the api-versions at which it reads blockers.
+// it remembers the api-versions at which it reads blockers. It leaves a write that package lro makes to lro.
 func NewPolicy(opts *Options) policy.Policy { return retryPolicy{newRetrier(opts)} }
 
 type retryPolicy struct{ *retrier }
 
 func (p retryPolicy) Do(req *policy.Request) (*http.Response, error) {
-	if !isWriteToARM(req.Raw()) {
+	if !isWriteToARM(req.Raw()) || resend.HasOwnRetries(req.Raw().Context()) {
 		return req.Next()
 	}
 	if err := req.RewindBody(); err != nil {
@@ -86,8 +87,9 @@ func (p retryPolicy) Do(req *policy.Request) (*http.Response, error) {
 // NewTransport is [NewPolicy] for any other client, such as go-azure-sdk's. A nil next is [http.DefaultTransport].
 // It must sit below whatever adds the token, since it reads resources with the request's own Authorization header.
 //
-// A client's own retries lie above a transport, and would repeat a 429 or a server fault without any check. So if a
-// write with such an answer must not be sent again, the transport answers 409 with the code ResendWithheld instead.
+// A client's own retries lie above a transport, and have no check. So if the transport has found that a write would
+// drop something, and ARM's answer is one that clients repeat, such as a 429, it answers 409 with the code
+// ResendWithheld instead.
 func NewTransport(next http.RoundTripper, opts *Options) http.RoundTripper {
 	if next == nil {
 		next = http.DefaultTransport

@@ -14,6 +14,7 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/apiversion"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/errcode"
 	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/resend"
 	"github.com/disarm/disarm/internal/wait"
@@ -57,7 +58,7 @@ type call struct {
 
 	resp     *http.Response // ARM's last answer to the write as the caller made it
 	refusal  error          // resp as an error, if it is one
-	withheld error          // why the write must not be sent again, although waiting could help
+	withheld error          // what the write would drop, if that is why it was not sent again
 }
 
 // newCall reads and closes the request's body.
@@ -99,8 +100,10 @@ func (c *call) attempt(ctx context.Context) wait.Verdict {
 	var condition http.Header
 	if c.refusal != nil && c.guard.NeedsRead() {
 		current, err := c.readTarget(ctx)
-		if err != nil {
-			return c.afterFailedRead(ctx, err)
+		if wait.Ended(ctx, err) {
+			return wait.Done(err)
+		} else if err != nil {
+			return c.afterFailedRead(err)
 		}
 		if condition, c.withheld = c.guard.Check(current); c.withheld != nil {
 			return wait.Done(nil)
@@ -134,12 +137,9 @@ func (c *call) again(retryAfter, left time.Duration) wait.Verdict {
 	return wait.Again(c.refusal, retryAfter).Within(left)
 }
 
-func (c *call) afterFailedRead(ctx context.Context, err error) wait.Verdict {
-	c.withheld = fmt.Errorf("the write was not sent again, because the resource could not be read to check that nothing would be lost: %w", errtext.Brief(err))
-	switch info := wait.Classify(err, nil); {
-	case wait.Ended(ctx, err):
-		return wait.Done(err)
-	case resend.ReadMayRecover(info):
+// afterFailedRead waits for a read that works, or leaves the caller with ARM's refusal. Nothing is sent unchecked.
+func (c *call) afterFailedRead(err error) wait.Verdict {
+	if info := wait.Classify(err, c.Classify); info.Class.Retryable() {
 		return c.again(info.RetryAfter, c.patience.Left())
 	}
 	return wait.Done(nil)
@@ -167,7 +167,7 @@ func isWorthSendingAgain(method string, refusal errclass.Info) bool {
 	serverFault := refusal.Status >= http.StatusInternalServerError || refusal.Status == http.StatusRequestTimeout
 	transient := refusal.Class == errclass.Transient
 	switch {
-	case method == http.MethodPost && (serverFault || transient):
+	case method == http.MethodPost && (serverFault || transient || errcode.Preempted.Has(refusal.Code)):
 		return false // it may have run, and need not be idempotent
 	case serverFault && transient && refusal.RetryAfter == 0:
 		return false // the client's own retries are for this

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 
 	"github.com/disarm/disarm/internal/armid"
@@ -59,8 +60,9 @@ func (c *call) send(req *http.Request, body []byte) (*http.Response, error) {
 
 // get reads a path on the write's own host, with the write's token. Any status but 2xx is an error.
 func (c *call) get(ctx context.Context, path, version string) (*http.Response, error) {
-	req := c.req.Clone(ctx)
-	req.Method = http.MethodGet
+	// azcore would add the headers of the context further down, an If-Match too. The refused write shows them all.
+	req := c.req.Clone(policy.WithHTTPHeader(ctx, http.Header{}))
+	req.Method, req.Header = http.MethodGet, c.resp.Request.Header.Clone()
 	req.URL = &url.URL{Scheme: req.URL.Scheme, Host: req.URL.Host, Path: path, RawQuery: url.Values{"api-version": {version}}.Encode()}
 	if path == c.req.URL.Path {
 		req.URL.RawPath = c.req.URL.RawPath // a name may hold an escaped slash

@@ -1,6 +1,7 @@
 package armretry_test
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -70,6 +71,14 @@ func TestAWriteThatIsMadeForTheCurrentETagMayRemove(t *testing.T) {
 		time.Sleep(time.Minute)
 		r.inject("PUT", 1, busy)
 		assert.Equal(t, http.StatusPreconditionFailed, r.sendTo(t.Context(), "PUT", vnet+version, networkBody, etag).status, "the caller's condition stays")
+		for _, read := range r.sent("GET") {
+			assert.Empty(t, read.IfMatch)
+		}
+
+		require.NoError(t, r.Load(withID(theirSubnet, `{"properties": {}}`)))
+		r.inject("PUT", 1, busy)
+		withETag := fmt.Sprintf(`{"etag": %q, %s`, r.send("GET", vnet, "").header.Get("ETag"), networkBody[1:])
+		assert.Equal(t, http.StatusOK, r.send("PUT", vnet, withETag).status, "the ETag in a body says as much")
 	})
 }
 
@@ -99,7 +108,7 @@ func TestAReadThatMissesANewResourceIsNotBelieved(t *testing.T) {
 }
 
 func TestNothingIsSentAgainUnchecked(t *testing.T) {
-	for status, took := range map[int]time.Duration{400: time.Second, 403: 10 * time.Minute, 500: 10 * time.Minute} {
+	for status, took := range map[int]time.Duration{400: time.Second, 403: time.Second, 500: 10 * time.Minute} {
 		onBoth(t, armretry.Options{}, func(t *testing.T, r *rig) {
 			r.inject("PUT", 1, busy)
 			r.inject("GET", 0, fakearm.Fault{Status: status})
@@ -108,6 +117,17 @@ func TestNothingIsSentAgainUnchecked(t *testing.T) {
 			assert.InDelta(t, took.Seconds(), r.took.Seconds(), 1)
 		})
 	}
+}
+
+// Its client then sends the write again, as it would without the transport.
+func TestTheTransportPassesOnAThrottleForWhatItMayNotRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, armretry.Options{}, true)
+		r.inject("PUT", 1, fakearm.Fault{Status: http.StatusTooManyRequests, Code: "SubscriptionRequestsThrottled"})
+		r.inject("GET", 0, fakearm.Fault{Status: http.StatusForbidden, Code: "AuthorizationFailed"})
+		assert.Equal(t, http.StatusTooManyRequests, r.send("PUT", vnet, networkBody).status)
+		assert.Less(t, r.took, 2*time.Second)
+	})
 }
 
 func TestAClientAboveTheTransportDoesNotRepeatWhatIsWithheld(t *testing.T) {

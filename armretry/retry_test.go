@@ -29,6 +29,7 @@ func TestWhichRefusalsAreSentAgain(t *testing.T) {
 		"busy":                           {busy, "PUT PATCH POST DELETE"},
 		"busy, as a 429":                 {fakearm.Fault{Status: 429, Code: "RetryableError"}, "PUT PATCH POST DELETE"},
 		"busy, as a 500":                 {fakearm.Fault{Status: 500, Code: "AnotherOperationInProgress"}, "PUT PATCH DELETE"},
+		"preempted":                      {fakearm.Fault{Status: 409, Code: "OperationPreempted"}, "PUT PATCH DELETE"},
 		"throttled":                      {fakearm.Fault{Status: 429, Code: "TooManyRequests", Header: after("90")}, "PUT PATCH POST DELETE"},
 		"throttled for too long":         {fakearm.Fault{Status: 429, Code: "TooManyRequests", Header: after("1200")}, ""},
 		"an outage with a stated wait":   {fakearm.Fault{Status: 503, Header: after("90")}, "PUT PATCH DELETE"},

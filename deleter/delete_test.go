@@ -266,9 +266,9 @@ func TestDeleteOfAGroup(t *testing.T) {
 		})
 	}
 	t.Run("its listing lags behind a delete", func(t *testing.T) {
-		inAzure(t, []obj{body(address, nil)}, func(t *testing.T, az *azure) {
+		inAzure(t, []obj{body(address+"90%", nil)}, func(t *testing.T, az *azure) {
 			az.Inject(fakearm.Fault{Kind: fakearm.LagLists, Lag: time.Hour})
-			require.NoError(t, az.deleteOne(address, nil))
+			require.NoError(t, az.deleteOne(address+"90%", nil))
 			require.NoError(t, az.deleteOne(group, nil))
 			assert.Less(t, az.took, 2*time.Minute)
 		})

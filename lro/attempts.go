@@ -50,7 +50,7 @@ func run[T any](ctx context.Context, goal operation.Goal, send sender, get func(
 		w.failure.Err = errors.New("the context and the two functions must not be nil")
 		return resource, &w.failure
 	}
-	w.follow = w.attempt(ctx)
+	w.follow = w.followOptions(ctx)
 	ctx, cancel := w.bound(ctx)
 	defer cancel()
 
@@ -107,7 +107,7 @@ func viaPoller[P any](begin func(context.Context, string) (*runtime.Poller[P], e
 		w.ResumeToken, w.follow.Resumed = "", token != ""
 
 		var recorder operation.ResponseRecorder
-		poller, err := begin(recorder.Context(operation.WithHeader(ctx, header), operation.WriteTimeout(w.follow.Deadline)), token)
+		poller, err := begin(recorder.Context(resend.WithOwnRetries(ctx), operation.WriteTimeout(w.follow.Deadline), header), token)
 		w.failure.setIDIfEmpty(recorder.ID(nil, err))
 		if err == nil {
 			w.failure.setIDIfEmpty(operation.ID(poller))
@@ -118,8 +118,7 @@ func viaPoller[P any](begin func(context.Context, string) (*runtime.Poller[P], e
 			}
 			a = w.withoutPoller(ctx, recorder.WriteStatus(ctx, err), err)
 		}
-		a.sent = recorder.Sent
-		a.sent.ByAzcore = a.sent.ByAzcore || token != "" // resuming sends nothing, but it takes a pipeline
+		a.sent = recorder.Sent()
 		return a
 	}
 }
@@ -131,7 +130,7 @@ func viaCall(call func(context.Context) error) sender {
 	return func(ctx context.Context, w *write, header http.Header) attempt {
 		w.failure.ResumeToken = ""
 		var recorder operation.CallRecorder
-		status, err := operation.Finished, call(recorder.Context(ctx, operation.WriteTimeout(w.follow.Deadline), header))
+		status, err := operation.Finished, call(recorder.Context(resend.WithOwnRetries(ctx), operation.WriteTimeout(w.follow.Deadline), header))
 		if err != nil {
 			status = recorder.WriteStatus(err)
 		}
@@ -189,7 +188,7 @@ func (w *write) completeError(ctx context.Context) {
 
 	// The request times out before the context does, because only that error names its URL.
 	var recorder operation.ResponseRecorder
-	read, err := w.follow.Read(recorder.Context(ctx, finalReadTimeout*3/4))
+	read, err := w.follow.Read(recorder.Context(ctx, finalReadTimeout*3/4, nil))
 	e.setIDIfEmpty(recorder.ID(read, err))
 	if err == nil {
 		e.State = provisioning.Of(read)

@@ -41,7 +41,7 @@ func guarded(send sender) sender {
 			}
 		}
 		a := send(ctx, w, header)
-		guard.SetsHeaders = a.sent.ByAzcore
+		guard.SetsHeaders = a.sent.TakesHeader
 		guard.Saw(a.sent.Request)
 		if guard.RefusedForHeader(a.refusal) {
 			return attempt{err: last.err, again: true}
@@ -70,7 +70,9 @@ func (w *write) unchecked(last attempt, readErr error) attempt {
 	info := wait.Classify(readErr, w.Classify)
 	err := fmt.Errorf("%w; it was not sent again, because the resource could not be read to check that nothing would be lost: %w",
 		last.err, errtext.Brief(readErr))
-	return attempt{err: errclass.WithClass(err, last.refusal.Class), refusal: info, again: resend.ReadMayRecover(info)}
+	// A 403 may end, because a new role takes minutes to spread.
+	mayRecover := info.Class.Retryable() || info.Class == errclass.Denied
+	return attempt{err: errclass.WithClass(err, last.refusal.Class), refusal: info, again: mayRecover}
 }
 
 // maxOtherConflicts is how often Update begins again after a Conflict that is not about a changed resource. Services

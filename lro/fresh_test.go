@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/disarm/disarm/armretry"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/fakearm"
 	"github.com/disarm/disarm/lro"
@@ -170,7 +171,7 @@ func TestWhatDropsNothingIsSentAgain(t *testing.T) {
 		fault    fakearm.Fault
 	}{
 		"a create":                     {id + "2", networkBody, busyOnce},
-		"a create that fails at first": {id + "2", networkBody, failsOnce},
+		"a create that fails at first": {id + "2", `{"properties": {"subnets": []}}`, failsOnce},
 		"a sibling subnet":             {id + "/subnets/b", "{}", busyOnce},
 		"a subnet that is in use":      {subnetID, "{}", busyOnce},
 		"a NIC":                        {nicID, nicBody, busyOnce},
@@ -200,6 +201,54 @@ func TestAnUnseenBodyDoesNotDetachANewDisk(t *testing.T) {
 		time.AfterFunc(300*time.Millisecond, func() { e.load(vmID, vmBody) })
 		assert.ErrorContains(t, e.putUnseen(vmID, bareVMBody), "may lack "+diskID)
 		assert.Contains(t, string(e.Body(vmID)), diskID)
+	})
+}
+
+func TestAnUnseenCreateThatFailedDoesNotDropANewSubnet(t *testing.T) {
+	inEstate(t, func(t *testing.T, e estate) {
+		e.Inject(fakearm.Fault{Kind: fakearm.FailOperation, Count: 1, Code: "RetryableError"})
+		time.AfterFunc(5*second, func() { _, _ = e.send(t.Context(), put, id+"2/subnets/theirs", json.RawMessage("{}")) })
+		err := e.putUnseen(id+"2", `{"properties": {"subnets": []}}`)
+		assert.ErrorContains(t, err, "may lack "+id+"2/subnets/theirs")
+		assert.True(t, asError(t, err).MayExist)
+	})
+}
+
+func TestAnUnseenBodyDoesNotUndoTheSwapOfANIC(t *testing.T) {
+	inEstate(t, func(t *testing.T, e estate) {
+		e.load(vmID, bareVMBody)
+		e.load(nicID+"2", nicBody)
+		_, err := e.begin(t.Context(), http.MethodPatch, vmID, json.RawMessage(`{"tags": {}}`))
+		require.NoError(t, err)
+		e.Inject(busyOnce)
+		time.AfterFunc(300*time.Millisecond, func() { e.load(vmID, strings.Replace(bareVMBody, nicID, nicID+"2", 1)) })
+		assert.ErrorContains(t, e.putUnseen(vmID, bareVMBody), "may lack "+nicID+"2")
+	})
+}
+
+// Headers that begin sets replace those of lro, so no write can then be made safe by an If-Match.
+func TestNoWriteReliesOnAHeaderThatDoesNotArrive(t *testing.T) {
+	inEstate(t, func(t *testing.T, e estate) {
+		e.load(theirs, `{"properties": {}}`)
+		e.Inject(fakearm.Fault{Kind: fakearm.DropBefore, Method: put, Count: 1})
+		_, err := lro.Put(t.Context(), func(ctx context.Context, _ string) (*poller, error) {
+			_, _ = e.getter(id)(ctx)
+			return e.begin(policy.WithHTTPHeader(ctx, http.Header{"X-Note": {"mine"}}), put, id, json.RawMessage(networkBody))
+		}, e.getter(id), nil)
+		assert.Equal(t, errclass.Conflict, errclass.Classify(err).Class)
+		assert.Len(t, e.requests(put, id), 1)
+	})
+}
+
+func TestARetryPolicyLeavesTheWriteToLro(t *testing.T) {
+	inEstate(t, func(t *testing.T, e estate) {
+		options := e.ClientOptions()
+		options.PerCallPolicies = []policy.Policy{armretry.NewPolicy(nil)}
+		client, err := azarm.NewClient("test", "v1.0.0", e.Credential(), options)
+		require.NoError(t, err)
+		e.pl = client.Pipeline()
+		e.Inject(busyOnce)
+		assert.ErrorContains(t, e.put(id, networkBody, &lro.Options{RetryFor: -1}), busyOnce.Code)
 	})
 }
 

@@ -164,7 +164,7 @@ func Wait[T any](ctx context.Context, poller *runtime.Poller[T], opts *Options) 
 		var zero T
 		return zero, &Error{ID: o.ID, Err: errors.New("the context and the poller must not be nil")}
 	}
-	follow := o.attempt(ctx)
+	follow := o.followOptions(ctx)
 	ctx, cancel := o.bound(ctx)
 	defer cancel()
 
@@ -206,8 +206,8 @@ func (o *Options) bound(ctx context.Context) (context.Context, context.CancelFun
 	return wait.Bound(ctx, wait.Or(o.Timeout, operation.DefaultTimeout))
 }
 
-// attempt takes the caller's own context, to tell the caller's deadline from the default one.
-func (o *Options) attempt(ctx context.Context) operation.Options {
+// followOptions takes the caller's own context, to tell the caller's deadline from the default one.
+func (o *Options) followOptions(ctx context.Context) operation.Options {
 	deadline, chosen := ctx.Deadline()
 	if !chosen && o.Timeout > 0 {
 		deadline = time.Now().Add(o.Timeout)

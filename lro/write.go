@@ -30,7 +30,9 @@ func Put[P, T any](ctx context.Context, begin func(ctx context.Context, resumeTo
 // so the write keeps what others have added. begin may change current. It may also get a read that already has the
 // change, after an answer was lost.
 //
-// The write carries If-Match where the read has an ETag. A client that is not azcore's must set that itself.
+// The write carries If-Match where the read has an ETag. A client that is not azcore's must set that itself. So
+// must a begin that calls policy.WithHTTPHeader, which replaces it: set your other headers on ctx instead.
+//
 // Update begins again after a Conflict, and otherwise behaves as [Put] does. If the resource does not exist, it
 // writes nothing, and the error classifies as NotFound.
 func Update[P, T any](ctx context.Context, get func(context.Context) (T, error),

@@ -67,6 +67,8 @@ var (
 	WrongVersion = split(`InvalidResourceType NoRegisteredProviderFound ResourceTypeNotSupported`)
 	// SubscriptionThrottled says that ARM throttled the caller for a whole subscription or tenant.
 	SubscriptionThrottled = split(`SubscriptionRequestsThrottled TenantRequestsThrottled`)
+	// Preempted says that the operation had begun, and that a newer one has ended it.
+	Preempted = split(`CanceledAndSupersededDueToAnotherOperation OperationPreempted`)
 	// Changed says that the resource no longer has the ETag that the write was made for.
 	Changed = split(`ConditionNotMet EtagMismatch PreconditionFailed`)
 	// WriteDenied holds the codes of a 403 that can only be about a write.

@@ -27,34 +27,25 @@ const (
 	Ran                         // it was accepted, and its operation failed
 )
 
-// Sent is what a recorder has seen of a call's write.
-type Sent struct {
-	ByAzcore bool          // it went through an azcore pipeline, which also sends the headers of a context
-	Request  *http.Request // nil unless azcore has given its answer
-}
-
-// note takes the answer to a request, which is nil if none came.
-func (s *Sent) note(resp *http.Response) {
-	s.ByAzcore = true
-	// azcore may register a provider by a POST after it has sent the write.
-	if answersWrite(resp) && (s.Request == nil || resp.Request.Method != http.MethodPost) {
-		s.Request = resp.Request
-	}
-}
-
 // ResponseRecorder records the response to one call into an azcore client. Use a new ResponseRecorder for each call.
 type ResponseRecorder struct {
-	Sent
-	resp *http.Response
+	writeWatch
+	resp      *http.Response
+	requested bool // a request has been made
 }
 
 // Context returns the context for the call. Under it azcore sends each request once, for at most
-// timeout unless that is 0, since its own retry would hide a first answer that was lost.
-func (r *ResponseRecorder) Context(ctx context.Context, timeout time.Duration) context.Context {
-	return policy.WithRetryOptions(policy.WithCaptureResponse(ctx, &r.resp), policy.RetryOptions{
-		MaxRetries:  -1,
-		TryTimeout:  timeout,
-		ShouldRetry: func(resp *http.Response, _ error) bool { r.note(resp); return false },
+// timeout unless that is 0, since its own retry would hide a first answer that was lost. header, which may
+// be nil, is added to the write.
+func (r *ResponseRecorder) Context(ctx context.Context, timeout time.Duration, header http.Header) context.Context {
+	return policy.WithRetryOptions(policy.WithCaptureResponse(r.context(ctx, header), &r.resp), policy.RetryOptions{
+		MaxRetries: -1,
+		TryTimeout: timeout,
+		ShouldRetry: func(resp *http.Response, _ error) bool {
+			r.requested = true
+			r.note(resp, resp == nil || answersWrite(resp))
+			return false
+		},
 	})
 }
 
@@ -88,7 +79,7 @@ func (r *ResponseRecorder) WriteStatus(ctx context.Context, err error) WriteStat
 	}
 	info := errclass.Classify(err)
 	interrupted := ctx.Err() != nil || errors.Is(err, context.DeadlineExceeded)
-	if info.Class == errclass.Unknown && !r.ByAzcore && !interrupted {
+	if info.Class == errclass.Unknown && !r.requested && !interrupted {
 		return Refused // the client rejected its arguments, and sent nothing
 	}
 	return statusOfAnswer(info)

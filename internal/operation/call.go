@@ -20,8 +20,9 @@ import (
 // needed because the client's errors do not distinguish a poll from a read before the write. Use a new
 // CallRecorder for each call.
 type CallRecorder struct {
+	writeWatch
+
 	mu       sync.Mutex
-	sent     Sent
 	read     bool
 	written  bool // a write was sent
 	accepted bool // the last write was accepted
@@ -30,21 +31,9 @@ type CallRecorder struct {
 
 // Context returns the context for the call. Under it azcore sends each write once, since its own
 // retry would hide a first answer that was lost, and retries reads as it does by default. timeout, unless it is 0,
-// bounds each request. header, which may be nil, is sent until the write has been accepted, so that no poll has it.
+// bounds each request. header, which may be nil, is added to the write.
 func (r *CallRecorder) Context(ctx context.Context, timeout time.Duration, header http.Header) context.Context {
-	ctx = policy.WithRetryOptions(ctx, policy.RetryOptions{TryTimeout: timeout, ShouldRetry: r.record})
-	return withHeaderWhile(ctx, header, func() bool {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		return !r.accepted
-	})
-}
-
-// Sent returns what has been seen of the write.
-func (r *CallRecorder) Sent() Sent {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.sent
+	return policy.WithRetryOptions(r.context(ctx, header), policy.RetryOptions{TryTimeout: timeout, ShouldRetry: r.record})
 }
 
 func (r *CallRecorder) record(resp *http.Response, err error) (retry bool) {
@@ -56,8 +45,7 @@ func (r *CallRecorder) record(resp *http.Response, err error) (retry bool) {
 	} else if failed, ok := errors.AsType[*url.Error](err); ok {
 		reads = strings.EqualFold(failed.Op, http.MethodGet)
 	}
-	if !reads {
-		r.sent.note(resp)
+	if r.note(resp, !reads); !reads {
 		r.written, r.accepted, r.dropped = true, resp != nil && accepted(resp), false
 		return false
 	}

@@ -155,7 +155,7 @@ func Confirm(ctx context.Context, opts Options) error {
 }
 
 // ConfirmAbsent is [Follow] for a delete that was answered with NotFound. That may be about something else, so it
-// needs the read as much as a success does.
+// is confirmed as a success is.
 func ConfirmAbsent(ctx context.Context, opts Options) error {
 	ctx, cancel := wait.Bound(ctx, DefaultTimeout)
 	defer cancel()

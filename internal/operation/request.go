@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -26,30 +27,68 @@ func WriteTimeout(deadline time.Time) time.Duration {
 // ReadTimeout is [WriteTimeout] for a poll. It leaves time for more polls after one that hangs.
 func ReadTimeout(deadline time.Time) time.Duration { return max(tryTimeout, time.Until(deadline)/3) }
 
-// WithHeader is [policy.WithHTTPHeader], but it keeps the other headers that the caller has set in that way.
-// header may be nil.
-func WithHeader(ctx context.Context, header http.Header) context.Context {
-	return withHeaderWhile(ctx, header, func() bool { return true })
+// Sent is what a recorder has seen of a call's write.
+type Sent struct {
+	Request *http.Request // nil unless azcore has given its answer
+
+	// TakesHeader says that a header in the recorder's context reaches the write. It does not if the client is not
+	// azcore's, or if the call sets headers in that context itself, which replaces them all.
+	TakesHeader bool
 }
 
-func withHeaderWhile(ctx context.Context, header http.Header, applies func() bool) context.Context {
-	if header == nil {
-		return ctx
+// writeWatch adds a header to a call's write, and notes what was sent. It is safe for concurrent use.
+type writeWatch struct {
+	mu       sync.Mutex
+	sent     Sent
+	asked    bool // azcore has asked for the header of the request that is under way
+	accepted bool // so the requests that follow are polls, which must not have the header
+}
+
+// context is [policy.WithHTTPHeader], but it keeps the other headers that the caller has set in that way. header may be nil.
+func (w *writeWatch) context(ctx context.Context, header http.Header) context.Context {
+	return headerContext{ctx, policy.WithHTTPHeader(context.Background(), header), w}
+}
+
+// note takes the answer to a request, which is nil if none came.
+func (w *writeWatch) note(resp *http.Response, isWrite bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// azcore may register a provider by a POST after it has sent the write.
+	registers := w.sent.Request != nil && answersWrite(resp) && resp.Request.Method == http.MethodPost
+	if isWrite && !registers {
+		w.sent, w.accepted = Sent{TakesHeader: w.asked}, resp != nil && accepted(resp)
+		if resp != nil {
+			w.sent.Request = resp.Request
+		}
 	}
-	return headerContext{ctx, policy.WithHTTPHeader(context.Background(), header), applies}
+	w.asked = false
+}
+
+// Sent returns what has been seen of the write.
+func (w *writeWatch) Sent() Sent {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.sent
+}
+
+func (w *writeWatch) needsHeader() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.asked = true
+	return !w.accepted
 }
 
 type headerContext struct {
 	context.Context
 	// added holds nothing but the header. azcore's key for that is private, and only this context can recognize it.
-	added   context.Context
-	applies func() bool
+	added context.Context
+	watch *writeWatch
 }
 
 func (c headerContext) Value(key any) any {
 	inherited := c.Context.Value(key)
 	added, isHeader := c.added.Value(key).(http.Header)
-	if !isHeader || !c.applies() {
+	if !isHeader || !c.watch.needsHeader() {
 		return inherited
 	}
 	merged := http.Header{}

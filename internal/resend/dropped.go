@@ -36,8 +36,11 @@ func (c *comparison) isAtStake(name string, now []object, written object) bool {
 	if written[jsonpath.Key(written, name)] != nil {
 		return true
 	}
-	onlyItem := len(now) == 1 && required.has(name)
-	return !c.patches && !onlyItem
+	return !c.patches && !isRequiredItem(name, now)
+}
+
+func isRequiredItem(member string, items []object) bool {
+	return len(items) == 1 && required.has(member)
 }
 
 func (c *comparison) compareAttachments(a attachment, current, written object) {
@@ -55,7 +58,7 @@ func (c *comparison) compareAttachments(a attachment, current, written object) {
 func (a attachment) isSame(one, other object) bool {
 	for _, key := range a.keys {
 		if x, y := jsonpath.Text(one, key), jsonpath.Text(other, key); x != "" && y != "" {
-			return armid.Key(x) == armid.Key(y)
+			return armid.Key(x) == armid.Key(y) && (key != slot || origin(one) == origin(other))
 		}
 	}
 	return true // a body that creates a machine does not name its disk
@@ -137,10 +140,14 @@ func objectAt(body object, at string) object {
 	return body
 }
 
-// attachmentsOf returns a body that holds only the attachments of current.
-func attachmentsOf(current object) object {
+// attachmentsOf returns a body that holds only attachments of current: all, or else those that it cannot be without.
+func attachmentsOf(current object, all bool) object {
 	body := object{}
 	for _, a := range attachments {
+		from := objectAt(current, a.in)
+		if !all && !isRequiredItem(a.name, itemsOf(from, a.name)) {
+			continue
+		}
 		parent := body
 		for name := range strings.SplitSeq(a.in, ".") {
 			if parent[name] == nil {
@@ -148,7 +155,6 @@ func attachmentsOf(current object) object {
 			}
 			parent = jsonpath.Object(parent, name)
 		}
-		from := objectAt(current, a.in)
 		parent[a.name] = from[jsonpath.Key(from, a.name)]
 	}
 	return body

@@ -2,7 +2,6 @@ package resend
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +11,7 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/jsonpath"
+	"github.com/disarm/disarm/internal/model"
 	"github.com/disarm/disarm/provisioning"
 )
 
@@ -34,12 +34,6 @@ func NothingToRead(err error) bool {
 	return info.Class == errclass.NotFound || info.Status == http.StatusMethodNotAllowed
 }
 
-// ReadMayRecover reports whether a read before a resend is worth making again after any other error. Until one
-// succeeds, the write must not be sent. A 403 may end, because a new role takes minutes to spread.
-func ReadMayRecover(failure errclass.Info) bool {
-	return failure.Class.Retryable() || failure.Class == errclass.Denied
-}
-
 // Guard keeps one write from dropping, when it is sent again, what someone else has added: an inline child such
 // as a subnet, or an attached disk or NIC. The zero Guard has seen nothing of the write. It is not safe for
 // concurrent use.
@@ -47,7 +41,7 @@ func ReadMayRecover(failure errclass.Info) bool {
 // After each refusal, tell it what was sent, with [Guard.Saw]. Before each resend, if [Guard.NeedsRead], read the
 // resource and call [Guard.Check].
 type Guard struct {
-	// SetsHeaders says that the caller can add the header that Check returns to the write.
+	// SetsHeaders says that the header which Check returns is certain to be sent with the write.
 	SetsHeaders bool
 
 	id     armid.ID
@@ -84,7 +78,9 @@ func bodyOf(req *http.Request) (body object, ok bool) {
 		return nil, false
 	}
 	data, err := io.ReadAll(content)
-	_ = json.Unmarshal(data, &body) // what is no JSON object lists nothing
+	if err == nil {
+		body, err = model.Object(data)
+	}
 	return body, err == nil
 }
 
@@ -93,15 +89,16 @@ func (g *Guard) HasSeen() bool { return g.method != "" }
 
 // Assume takes a read that was made at once after an attempt whose body has not been seen. That is either the first
 // attempt, or one that ARM may have accepted. Without a call of Assume, the body is taken to list nothing.
+//
+// Any inline child may be at risk, so Assume never takes the body to have one. But almost every machine has
+// attachments, and its plain update must still be sent again. They count as the body's if no other write can be about.
 func (g *Guard) Assume(r Reading, mayHaveRun bool) {
-	switch state := provisioning.Of(r.Body); {
-	case mayHaveRun && state.Is(provisioning.Creating, provisioning.Failed):
-		g.body = r.Body // the write itself has left it so, and no other has succeeded since
-	case !mayHaveRun && state.IsTerminal():
-		// Almost every machine has attachments, and its plain update must still be sent again. Those that were in
-		// place before the refusal are no more at risk than they were from the first attempt.
-		g.body = attachmentsOf(r.Body)
+	state := provisioning.Of(r.Body)
+	undisturbed := state.IsTerminal() // they are then no more at risk than they were from the first attempt
+	if mayHaveRun {
+		undisturbed = state.Is(provisioning.Creating, provisioning.Failed) // the write itself has left it so
 	}
+	g.body = attachmentsOf(r.Body, undisturbed)
 }
 
 // NeedsRead reports whether the write can drop anything.
@@ -129,17 +126,16 @@ func (g *Guard) Check(r Reading) (header http.Header, err error) {
 	// write that ARM must refuse.
 	stale := staleETag(r.ETag)
 	canLook := !g.HasSeen() && conditional && stale != r.ETag
+	// A body that was made from this very state removes on purpose whatever it lacks.
+	madeFromIt := r.ETag != "" && (r.ETag == g.ownIfMatch || r.ETag == jsonpath.String(g.body, "etag"))
+	g.added = nil
 	switch lost := dropped(id, r.Body, g.body, g.method == http.MethodPatch); {
 	case canLook && len(dropped(id, r.Body, nil, false)) > 0:
 		g.added = http.Header{"If-Match": {stale}}
-	case len(lost) == 0:
-		if g.added = nil; conditional && g.unconditional {
-			g.added = conditionOn(id, r)
-		}
-	case r.ETag != "" && r.ETag == g.ownIfMatch:
-		g.added = nil // the body was made from this very state, so it removes those on purpose
-	default:
+	case len(lost) > 0 && !madeFromIt:
 		return nil, &dropError{lost, g.HasSeen()}
+	case conditional && g.unconditional:
+		g.added = conditionOn(id, r)
 	}
 	return g.added, nil
 }

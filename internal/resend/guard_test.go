@@ -38,6 +38,7 @@ func TestWhatAWriteWouldDrop(t *testing.T) {
 	const (
 		subnets = `{"subnets": [{"id": "ID/subnets/a", "name": "a", "properties": {"delegations": [{"id": "ID/subnets/a/delegations/d", "name": "d"}]}}]}`
 		disks   = `{"storageProfile": {"dataDisks": [{"lun": 0, "name": "data", "managedDisk": {"id": "/disks/data"}}]}}`
+		newDisk = `{"storageProfile": {"dataDisks": [{"lun": 0, "createOption": "Empty"}]}}`
 		oneNIC  = `{"networkProfile": {"networkInterfaces": [{"id": "/nics/a"}]}}`
 		twoNICs = `{"networkProfile": {"networkInterfaces": [{"id": "/nics/a"}, {"id": "/nics/b"}]}}`
 		osDisk  = `{"storageProfile": {"osDisk": {"managedDisk": {"id": "/disks/os"}}}}`
@@ -54,7 +55,9 @@ func TestWhatAWriteWouldDrop(t *testing.T) {
 		"a pool's NIC":                {"PUT", `{"addresses": [{"id": "ID/addresses/a", "properties": {"networkInterfaceIPConfiguration": {"id": "/nic"}}}]}`, `{}`, ""},
 		"a disk":                      {"PUT", disks, `{"storageProfile": {"dataDisks": []}}`, "/disks/data"},
 		"another disk in its slot":    {"PUT", disks, `{"storageProfile": {"dataDisks": [{"lun": 0, "managedDisk": {"id": "/disks/old"}}]}}`, "/disks/data"},
-		"a disk that the body makes":  {"PUT", disks, `{"storageProfile": {"dataDisks": [{"lun": 0, "createOption": "Empty"}]}}`, ""},
+		"a disk that the body makes":  {"PUT", strings.Replace(disks, `"name"`, `"createOption": "Empty", "name"`, 1), newDisk, ""},
+		"a new disk in a used slot":   {"PUT", strings.Replace(disks, `"name"`, `"createOption": "Attach", "name"`, 1), newDisk, "/disks/data"},
+		"a scale set's disk":          {"PUT", `{"virtualMachineProfile": ` + newDisk + `}`, `{}`, "0 in dataDisks"},
 		"a disk from the image":       {"PUT", strings.Replace(disks, `"name"`, `"createOption": "FromImage", "name"`, 1), `{}`, ""},
 		"an OS disk that it makes":    {"PUT", osDisk, `{"storageProfile": {"osDisk": {"createOption": "FromImage"}}}`, ""},
 		"an OS disk that was swapped": {"PUT", osDisk, strings.Replace(osDisk, "/os", "/old", 1), "/disks/os"},
@@ -66,9 +69,9 @@ func TestWhatAWriteWouldDrop(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			wrap := func(properties string) []byte {
-				return []byte(`{"properties": ` + strings.ReplaceAll(properties, "ID", vnet) + `}`)
+				return []byte("\ufeff" + `{"properties": ` + strings.ReplaceAll(properties, "ID", vnet) + `}`)
 			}
-			_, err := guardOf(t, c.method, vnet, wrap(c.written)).Check(resend.ReadingOf(decode(t, wrap(c.current)), nil))
+			_, err := guardOf(t, c.method, vnet, wrap(c.written)).Check(resend.ReadingOf(decode(t, wrap(c.current)[3:]), nil))
 			if c.lost == "" {
 				assert.NoError(t, err)
 				return

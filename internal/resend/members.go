@@ -42,20 +42,27 @@ type attachment struct {
 }
 
 var attachments = []attachment{
-	{"properties.storageProfile", "dataDisks", []string{"managedDisk.id", "vhd.uri", "name", "lun"}},
+	{"properties.storageProfile", "dataDisks", []string{"managedDisk.id", "vhd.uri", "name", slot}},
+	{"properties.virtualMachineProfile.storageProfile", "dataDisks", []string{"name", slot}},
 	{"properties.storageProfile", "osDisk", []string{"managedDisk.id", "vhd.uri"}},
 	{"properties.networkProfile", "networkInterfaces", []string{"id"}},
 	{"properties", "accessPolicies", []string{"objectId"}},
 }
 
+// slot is the weakest key of a disk. Two writers can choose the same one, so their disks must also have one [origin].
+const slot = "lun"
+
+// origin says whether a disk was attached, or made with the machine, and from what.
+func origin(disk object) string { return strings.ToLower(jsonpath.String(disk, "createOption")) }
+
 // isMadeByARM reports whether ARM itself has put an item into a list that others write. A machine gets the data
 // disks of its image, and a backend pool shows the NICs that refer to it.
 func isMadeByARM(item object) bool {
-	return strings.EqualFold(jsonpath.String(item, "createOption"), "FromImage") && jsonpath.Text(item, "lun") != "" ||
-		jsonpath.Text(item, "properties.networkInterfaceIPConfiguration.id") != ""
+	return origin(item) == "fromimage" && jsonpath.Text(item, slot) != "" || jsonpath.Text(item, "properties.networkInterfaceIPConfiguration.id") != ""
 }
 
 // checksETags reports whether id's provider is known to refuse a write whose If-Match does not hold.
 func checksETags(id armid.ID) bool {
-	return strings.HasPrefix(id.TypeKey(), "microsoft.network/") || id.TypeKey() == "microsoft.compute/virtualmachines"
+	return strings.HasPrefix(id.TypeKey(), "microsoft.network/") ||
+		names{"Microsoft.Compute/virtualMachines", "Microsoft.Compute/virtualMachineScaleSets"}.has(id.Type())
 }

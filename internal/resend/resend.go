@@ -13,6 +13,7 @@
 package resend
 
 import (
+	"context"
 	"time"
 
 	"github.com/disarm/disarm/errclass"
@@ -28,6 +29,17 @@ const (
 	// blocker whose delete is about to begin.
 	DefaultGrace = 45 * time.Second
 )
+
+type ownRetriesKey struct{}
+
+// WithOwnRetries marks the writes that are made with ctx as ones that their caller sends again by itself. If a
+// policy below did so too, the two would multiply their waits, and each would take the other's If-Match for the user's.
+func WithOwnRetries(ctx context.Context) context.Context {
+	return context.WithValue(ctx, ownRetriesKey{}, true)
+}
+
+// HasOwnRetries reports whether ctx comes from [WithOwnRetries].
+func HasOwnRetries(ctx context.Context) bool { return ctx.Value(ownRetriesKey{}) != nil }
 
 // Classify returns what the error of a write means. own is the caller's classifier, and may be nil.
 //

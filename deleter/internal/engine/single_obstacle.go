@@ -141,7 +141,7 @@ func (e *notEmptyError) ErrorInfo() errclass.Info {
 
 // checkEmpty returns an error unless the group holds nothing.
 func (d *singleDelete) checkEmpty(ctx context.Context) (gone bool, err error) {
-	contents, err := d.Client.Contents(ctx, d.Deletion.ID)
+	contents, err := d.Client.LiteralContents(ctx, d.Deletion.ID)
 	switch {
 	case errclass.Is(err, errclass.NotFound):
 		return true, nil
