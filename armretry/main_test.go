@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -89,9 +90,7 @@ func (r *rig) useTransport(transport http.RoundTripper) {
 		req, err := http.NewRequestWithContext(ctx, method, r.URL()+target, io.MultiReader(strings.NewReader(body)))
 		require.NoError(r.t, err)
 		req.Header = http.Header{"Authorization": {"Bearer " + r.Token()}, "Content-Type": {"application/json"}}
-		for name, values := range header {
-			req.Header[name] = values
-		}
+		maps.Copy(req.Header, header)
 		before := req.Header.Clone()
 		defer func() { require.Equal(r.t, before, req.Header, "a RoundTripper must not change its request") }()
 		return (&http.Client{Transport: transport}).Do(req)

@@ -301,7 +301,7 @@ func TestDeleteSendsTheCallersRequest(t *testing.T) {
 				assert.Equal(t, c.want, sent[0].Query.Encode())
 				assert.Len(t, opts.Query, len(c.query), "the options are not changed")
 				for _, r := range az.Requests() {
-					assert.Equal(t, r.Method == "DELETE", r.Header.Get("X-Note") == "mine", r)
+					assert.Equal(t, r.Method == http.MethodDelete, r.Header.Get("X-Note") == "mine", r)
 				}
 			})
 		})

@@ -42,6 +42,8 @@ func (r *ResponseRecorder) Context(ctx context.Context, timeout time.Duration, h
 		MaxRetries: -1,
 		TryTimeout: timeout,
 		ShouldRetry: func(resp *http.Response, _ error) bool {
+			r.mu.Lock()
+			defer r.mu.Unlock()
 			r.requested = true
 			r.note(resp, resp == nil || answersWrite(resp))
 			return false

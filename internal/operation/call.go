@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
@@ -20,13 +19,10 @@ import (
 // needed because the client's errors do not distinguish a poll from a read before the write. Use a new
 // CallRecorder for each call.
 type CallRecorder struct {
-	writeWatch
-
-	mu       sync.Mutex
-	read     bool
-	written  bool // a write was sent
-	accepted bool // the last write was accepted
-	dropped  bool // the last request after an accepted write got no answer
+	writeWatch // its mutex guards these too
+	read       bool
+	written    bool // a write was sent
+	dropped    bool // the last request after an accepted write got no answer
 }
 
 // Context returns the context for the call. Under it azcore sends each write once, since its own
@@ -46,7 +42,7 @@ func (r *CallRecorder) record(resp *http.Response, err error) (retry bool) {
 		reads = strings.EqualFold(failed.Op, http.MethodGet)
 	}
 	if r.note(resp, !reads); !reads {
-		r.written, r.accepted, r.dropped = true, resp != nil && accepted(resp), false
+		r.written, r.dropped = true, false
 		return false
 	}
 	r.read, r.dropped = true, r.accepted && err != nil

@@ -36,12 +36,12 @@ type Sent struct {
 	TakesHeader bool
 }
 
-// writeWatch adds a header to a call's write, and notes what was sent. It is safe for concurrent use.
+// writeWatch adds a header to a call's write, and notes what was sent.
 type writeWatch struct {
 	mu       sync.Mutex
 	sent     Sent
 	asked    bool // azcore has asked for the header of the request that is under way
-	accepted bool // so the requests that follow are polls, which must not have the header
+	accepted bool // the write was accepted, so the requests that follow are polls, which must not have the header
 }
 
 // context is [policy.WithHTTPHeader], but it keeps the other headers that the caller has set in that way. header may be nil.
@@ -49,12 +49,10 @@ func (w *writeWatch) context(ctx context.Context, header http.Header) context.Co
 	return headerContext{ctx, policy.WithHTTPHeader(context.Background(), header), w}
 }
 
-// note takes the answer to a request, which is nil if none came.
+// note takes the answer to a request, which is nil if none came. It needs mu.
 func (w *writeWatch) note(resp *http.Response, isWrite bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	// azcore may register a provider by a POST after it has sent the write.
-	registers := w.sent.Request != nil && answersWrite(resp) && resp.Request.Method == http.MethodPost
+	// azcore may register a provider by a POST after the write was refused.
+	registers := w.sent.Request != nil && !w.accepted && answersWrite(resp) && resp.Request.Method == http.MethodPost
 	if isWrite && !registers {
 		w.sent, w.accepted = Sent{TakesHeader: w.asked}, resp != nil && accepted(resp)
 		if resp != nil {
