@@ -15,7 +15,8 @@ import (
 type ClientOptions struct {
 	// ClientOptions are azcore's, with three exceptions. Provider registration is always off, as it
 	// would write during a read. APIVersion is ignored: see [Resource.APIVersion]. Of Retry only
-	// TryTimeout counts (default 90 s), since the run paces and retries requests by itself.
+	// TryTimeout counts (default 90 s), since the run paces and retries requests by itself. That default does
+	// not cut off the DELETE of a [Client.Delete] whose context has a deadline.
 	//
 	// The default Transport follows no redirects, and neither should yours.
 	arm.ClientOptions

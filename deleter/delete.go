@@ -98,6 +98,7 @@ func (c *Client) newSingle(ctx context.Context, id string, opts *DeleteOptions) 
 		Patience: wait.Or(opts.Patience, defaultPatience), Grace: cmp.Or(opts.BlockerGrace, defaultGrace),
 		Deletion: armclient.Deletion{ID: parsed, APIVersion: opts.APIVersion, Query: url.Values{}, Header: opts.Header, SkipConfirm: opts.SkipConfirm},
 	}
+	s.Deletion.Deadline, _ = ctx.Deadline()
 	for name, values := range opts.Query {
 		if strings.EqualFold(name, "api-version") {
 			return nil, errors.New("give the api-version in DeleteOptions.APIVersion, and not in Query")

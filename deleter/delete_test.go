@@ -148,6 +148,21 @@ func TestDeleteObeysItsLimits(t *testing.T) {
 	})
 }
 
+func TestADeadlineLetsASlowDELETEFinish(t *testing.T) {
+	inAzure(t, []obj{body(address, nil)}, func(t *testing.T, az *azure) {
+		az.through(func(req *http.Request) (*http.Response, error) {
+			if req.Method == http.MethodDelete {
+				time.Sleep(3 * time.Minute)
+				assert.NoError(t, req.Context().Err())
+			}
+			return az.Do(req)
+		})
+		ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+		defer cancel()
+		require.NoError(t, az.client.Delete(ctx, address, nil))
+	})
+}
+
 func TestDeleteEndsAtOnceWhereWaitingCannotHelp(t *testing.T) {
 	for class, fault := range map[errclass.Class]fakearm.Fault{
 		errclass.Denied:   {Method: "DELETE", Status: 403, Code: "AuthorizationFailed"},

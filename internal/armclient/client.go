@@ -38,6 +38,8 @@ type Client struct {
 	writeLocks wait.KeyedLock
 	versions   apiversion.Cache
 	queries    queryMerger
+
+	ownTimeout bool // the caller has chosen how long a request may take
 }
 
 // New returns a client. It ignores the options that would undo its guarantees: provider
@@ -49,6 +51,7 @@ func New(cred azcore.TokenCredential, opts arm.ClientOptions) (*Client, error) {
 	}
 	opts.DisableRPRegistration = true
 	opts.APIVersion = ""
+	ownTimeout := opts.Retry.TryTimeout > 0
 	opts.Retry = policy.RetryOptions{MaxRetries: -1, TryTimeout: wait.Or(opts.Retry.TryTimeout, tryTimeout)}
 	limiter := new(ratelimit.Limiter)
 	opts.PerCallPolicies = slices.Concat([]policy.Policy{correlation{}}, opts.PerCallPolicies, []policy.Policy{limiter})
@@ -63,7 +66,7 @@ func New(cred azcore.TokenCredential, opts arm.ClientOptions) (*Client, error) {
 	if endpoint, err := url.Parse(client.Endpoint()); err != nil || endpoint.Host == "" {
 		return nil, fmt.Errorf("the ARM endpoint %q is not an absolute URL", client.Endpoint())
 	}
-	return &Client{arm: client, limiter: limiter}, nil
+	return &Client{arm: client, limiter: limiter, ownTimeout: ownTimeout}, nil
 }
 
 // Tracer returns the tracer of the options' provider. A nil Client has one that does nothing.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
@@ -68,6 +69,8 @@ type Deletion struct {
 	Watcher Watcher
 	// SkipConfirm makes no read after an operation that has reported success.
 	SkipConfirm bool
+	// Deadline, if it is set, replaces the default limit on the time of the DELETE: see [operation.WriteTimeout].
+	Deadline time.Time
 }
 
 // Delete deletes a resource, and blocks until its operation has ended and it reads as gone.
@@ -84,6 +87,10 @@ func (c *Client) Delete(ctx context.Context, d Deletion, o Observer) error {
 			}
 		}
 		version, r.version = v, v
+		ctx := ctx
+		if !d.Deadline.IsZero() && !c.ownTimeout {
+			ctx = policy.WithRetryOptions(ctx, policy.RetryOptions{MaxRetries: -1, TryTimeout: operation.WriteTimeout(d.Deadline)})
+		}
 		resp, err = c.write(ctx, r, o)
 		return err
 	})
@@ -102,7 +109,7 @@ func (c *Client) Delete(ctx context.Context, d Deletion, o Observer) error {
 	}
 	opts := operation.Options{
 		Goal: operation.Gone, Backoff: wait.Backoff{Prompt: true}, OnEnded: o.Ended,
-		Consecutive: catalog.Of(id).ConfirmReads, SkipConfirm: d.SkipConfirm,
+		Consecutive: catalog.Of(id).ConfirmReads, SkipConfirm: d.SkipConfirm, Deadline: d.Deadline,
 		// Package operation applies the caller's classifier itself, and needs ARM's own answer for that.
 		Read: func(ctx context.Context) (any, error) { return bodyOf(read(WithClassifier(ctx, nil))) },
 	}
