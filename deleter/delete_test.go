@@ -280,6 +280,19 @@ func TestDeleteOfAGroup(t *testing.T) {
 			})
 		})
 	}
+	t.Run("a resource arrives while its DELETE waits for the budget", func(t *testing.T) {
+		neighbour := subscription + "/resourceGroups/neighbour" + address[len(group):]
+		inAzure(t, []obj{body(group, nil), body(neighbour, nil)}, func(t *testing.T, az *azure) {
+			az.Inject(fakearm.Fault{
+				Method: "DELETE", Count: 1, Status: 429, Code: "SubscriptionRequestsThrottled", Header: http.Header{"Retry-After": {"300"}},
+			})
+			time.AfterFunc(2*time.Minute, func() { az.load(body(address, nil)) })
+			// The 429 pauses the subscription while the group's listing is on its way.
+			errs := az.deleteAtOnce(map[string]time.Duration{neighbour: 0, group: 150 * time.Millisecond})
+			assert.ErrorContains(t, errs[group], "the group holds "+address)
+			assert.True(t, az.Exists(address))
+		})
+	})
 	t.Run("its listing lags behind a delete", func(t *testing.T) {
 		inAzure(t, []obj{body(address+"90%", nil)}, func(t *testing.T, az *azure) {
 			az.Inject(fakearm.Fault{Kind: fakearm.LagLists, Lag: time.Hour})

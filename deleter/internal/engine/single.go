@@ -48,6 +48,8 @@ type singleDelete struct {
 	accepted bool     // ARM has taken a delete, or may have
 	obstacle obstacle // of the latest attempt
 	unlock   func()   // releases the write lock
+
+	listedAt time.Time // when the group's listing was read, if the delete relies on one
 }
 
 // Execute blocks until the resource is gone, or cannot go.
@@ -173,9 +175,19 @@ func (d *singleDelete) emit(e api.Event) {
 	d.hooks.Emit(e)
 }
 
-func (*singleDelete) MaySend() error { return nil }
-func (d *singleDelete) Accepted()    { d.accepted = true }
-func (d *singleDelete) Ended()       { d.unlock() }
+var errListingIsOld = errclass.WithClass(errors.New("the group's listing was out of date before the DELETE could be sent"), errclass.Busy)
+
+// MaySend stops the DELETE of a group that has waited for its budget so long that the group may no longer be empty.
+// The next attempt lists the group again.
+func (d *singleDelete) MaySend() error {
+	if !d.listedAt.IsZero() && time.Since(d.listedAt) > timing.Fresh {
+		return errListingIsOld
+	}
+	return nil
+}
+
+func (d *singleDelete) Accepted() { d.accepted = true }
+func (d *singleDelete) Ended()    { d.unlock() }
 
 func (d *singleDelete) Running(status string, next time.Duration) {
 	d.emit(api.Event{Kind: api.EventWait, Reason: "the operation is " + status, Wait: next, Status: status})

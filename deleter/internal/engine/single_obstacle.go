@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armclient"
@@ -142,6 +143,7 @@ func (e *notEmptyError) ErrorInfo() errclass.Info {
 // checkEmpty returns an error unless the group holds nothing.
 func (d *singleDelete) checkEmpty(ctx context.Context) (gone bool, err error) {
 	contents, err := d.Client.LiteralContents(ctx, d.Deletion.ID)
+	d.listedAt = time.Now()
 	switch {
 	case errclass.Is(err, errclass.NotFound):
 		return true, nil
