@@ -40,8 +40,8 @@ type Options struct {
 	// being deleted. Default: 45 seconds. Negative: not at all.
 	BlockerGrace time.Duration
 
-	// Classify overrides the class of a refusal, which it gets as an *azcore.ResponseError. Where it returns "",
-	// [errclass.Classify] decides. It may be called concurrently.
+	// Classify overrides the class of a refusal, and of a failed read before a resend. [errors.As] finds an
+	// *azcore.ResponseError in a refusal. Where it returns "", [errclass.Classify] decides. It may be called concurrently.
 	Classify func(error) errclass.Class
 
 	// OnRetry is called before each wait, on the request's goroutine. It may be called concurrently.

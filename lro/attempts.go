@@ -91,9 +91,7 @@ func (w *write) sendWithRetries(ctx context.Context, send sender) error {
 		if !a.again || refused.Spent() {
 			return wait.Done(a.err)
 		}
-		if a.refusal.RetryAfter >= refused.Limit {
-			refused.Reset() // a wait that ARM asks for must not use up all the time for trying
-		}
+		refused.ResetFor(a.refusal.RetryAfter)
 		return wait.Again(a.err, a.refusal.RetryAfter)
 	})
 }

@@ -28,7 +28,7 @@ func guarded(send sender) sender {
 		return nil
 	}
 	var guard resend.Guard
-	var last attempt // that ARM has refused for a reason of its own
+	var last attempt // the latest that has failed, other than for the guard's own header
 	return func(ctx context.Context, w *write, header http.Header) attempt {
 		if last.err != nil && guard.NeedsRead() {
 			current, err := w.readForGuard(ctx)
@@ -92,6 +92,7 @@ func fromFreshRead[T any](get func(context.Context) (T, error), senderFor func(c
 			return attempt{err: errUpdateResumes}
 		}
 		resource, current, err := readWhole(ctx, get)
+		w.failure.setIDIfEmpty(operation.IDOfResult(resource, err))
 		switch {
 		case err != nil:
 			return w.withoutRead(err)
@@ -100,7 +101,6 @@ func fromFreshRead[T any](get func(context.Context) (T, error), senderFor func(c
 		case current.ETag != "":
 			header = http.Header{"If-Match": {current.ETag}}
 		}
-		w.failure.setIDIfEmpty(armid.OfRequest(http.MethodGet, model.Text(resource, "id")).String())
 		a := senderFor(resource)(ctx, w, header)
 		if a.refusal.Class == errclass.Conflict {
 			if !errtext.SaysChanged(a.refusal) {
@@ -114,7 +114,6 @@ func fromFreshRead[T any](get func(context.Context) (T, error), senderFor func(c
 
 // withoutRead is the attempt of an update whose read has failed.
 func (w *write) withoutRead(err error) attempt {
-	w.failure.setIDIfEmpty(new(operation.ResponseRecorder).ID(nil, err))
 	if w.failure.MayExist {
 		err = errtext.NotAbsence(err, errclass.Failed)
 	}

@@ -16,8 +16,8 @@
 //
 // They also begin again after a temporary refusal. To change a resource that others write too, such as a
 // network whose subnets come and go, use [Update]: it makes each attempt from a fresh read. [PutFunc],
-// [UpdateFunc] and [DeleteFunc] do the same for clients that poll by themselves. [Wait] is for an action, such as a restart, which has no resource to read.
-// [NewPoller] makes a poller from a raw response.
+// [UpdateFunc] and [DeleteFunc] do the same for clients that poll by themselves. [Wait] is for an action, such
+// as a restart, which has no resource to read. [NewPoller] makes a poller from a raw response.
 //
 // Every wait blocks, runs its callbacks on the caller's goroutine, and gives them a context with a
 // deadline. A wait does its own retries. So it replaces an azcore client's retry options for the write

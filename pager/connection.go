@@ -59,7 +59,7 @@ func (c connection) send(ctx context.Context, url string, body any) (*http.Respo
 		return nil, invalidf("building the request: %w", err)
 	}
 	req.Raw().Header.Set("Accept", "application/json")
-	// policy.WithHTTPHeader is not used, because the credential would send those headers to the login host too.
+	// policy.WithHTTPHeader is not used, because it would replace the headers that the caller has set in that way.
 	// Each request gets its own copy, since the pipeline's policies may change it.
 	for name, values := range c.header.Clone() {
 		req.Raw().Header[http.CanonicalHeaderKey(name)] = values

@@ -8,8 +8,8 @@ import (
 )
 
 // withUnmanagedItems returns the body for an update. A PUT replaces whole lists, such as a network's subnets or a
-// machine's disks. So the planned body gets each named item of current that neither it nor prior has. The plan has
-// not shown those, and someone else manages them. An item that only prior has is one that the plan removes.
+// machine's disks. So the planned body gets each child, NIC or disk of current that neither it nor prior has. The
+// plan has not shown those, and someone else manages them. An item that only prior has is one that the plan removes.
 func withUnmanagedItems(planned, prior, current json.RawMessage) (json.RawMessage, error) {
 	var bodies [3]object
 	for i, body := range []json.RawMessage{planned, prior, current} {

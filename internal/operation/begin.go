@@ -29,7 +29,7 @@ const (
 
 // ResponseRecorder records the response to one call into an azcore client. Use a new ResponseRecorder for each call.
 type ResponseRecorder struct {
-	writeWatch
+	writeRecorder
 	resp      *http.Response
 	requested bool // a request has been made
 }
@@ -52,8 +52,12 @@ func (r *ResponseRecorder) Context(ctx context.Context, timeout time.Duration, h
 }
 
 // ID returns the id of the resource that the call was about, or "". It takes the call's results.
-func (r *ResponseRecorder) ID(result any, err error) string {
-	resp := r.resp
+func (r *ResponseRecorder) ID(result any, err error) string { return idOfCall(r.resp, result, err) }
+
+// IDOfResult is [ResponseRecorder.ID] for a call that was not recorded.
+func IDOfResult(result any, err error) string { return idOfCall(nil, result, err) }
+
+func idOfCall(resp *http.Response, result any, err error) string {
 	if answer, ok := errors.AsType[*azcore.ResponseError](err); ok && resp == nil {
 		resp = answer.RawResponse
 	}

@@ -19,10 +19,10 @@ import (
 // needed because the client's errors do not distinguish a poll from a read before the write. Use a new
 // CallRecorder for each call.
 type CallRecorder struct {
-	writeWatch // its mutex guards these too
-	read       bool
-	written    bool // a write was sent
-	dropped    bool // the last request after an accepted write got no answer
+	writeRecorder // its mutex guards these too
+	read          bool
+	written       bool // a write was sent
+	dropped       bool // the last request after an accepted write got no answer
 }
 
 // Context returns the context for the call. Under it azcore sends each write once, since its own

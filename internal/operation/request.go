@@ -36,8 +36,8 @@ type Sent struct {
 	TakesHeader bool
 }
 
-// writeWatch adds a header to a call's write, and notes what was sent.
-type writeWatch struct {
+// writeRecorder adds a header to a call's write, and notes what was sent.
+type writeRecorder struct {
 	mu       sync.Mutex
 	sent     Sent
 	asked    bool // azcore has asked for the header of the request that is under way
@@ -45,12 +45,12 @@ type writeWatch struct {
 }
 
 // context is [policy.WithHTTPHeader], but it keeps the other headers that the caller has set in that way. header may be nil.
-func (w *writeWatch) context(ctx context.Context, header http.Header) context.Context {
+func (w *writeRecorder) context(ctx context.Context, header http.Header) context.Context {
 	return headerContext{ctx, policy.WithHTTPHeader(context.Background(), header), w}
 }
 
 // note takes the answer to a request, which is nil if none came. It needs mu.
-func (w *writeWatch) note(resp *http.Response, isWrite bool) {
+func (w *writeRecorder) note(resp *http.Response, isWrite bool) {
 	// azcore may register a provider by a POST after the write was refused.
 	registers := w.sent.Request != nil && !w.accepted && answersWrite(resp) && resp.Request.Method == http.MethodPost
 	if isWrite && !registers {
@@ -63,13 +63,13 @@ func (w *writeWatch) note(resp *http.Response, isWrite bool) {
 }
 
 // Sent returns what has been seen of the write.
-func (w *writeWatch) Sent() Sent {
+func (w *writeRecorder) Sent() Sent {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.sent
 }
 
-func (w *writeWatch) needsHeader() bool {
+func (w *writeRecorder) needsHeader() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.asked = true
@@ -79,14 +79,14 @@ func (w *writeWatch) needsHeader() bool {
 type headerContext struct {
 	context.Context
 	// added holds nothing but the header. azcore's key for that is private, and only this context can recognize it.
-	added context.Context
-	watch *writeWatch
+	added    context.Context
+	recorder *writeRecorder
 }
 
 func (c headerContext) Value(key any) any {
 	inherited := c.Context.Value(key)
 	added, isHeader := c.added.Value(key).(http.Header)
-	if !isHeader || !c.watch.needsHeader() {
+	if !isHeader || !c.recorder.needsHeader() {
 		return inherited
 	}
 	merged := http.Header{}

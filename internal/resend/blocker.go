@@ -10,6 +10,7 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/jsonpath"
+	"github.com/disarm/disarm/internal/wait"
 	"github.com/disarm/disarm/provisioning"
 )
 
@@ -96,20 +97,20 @@ func find(value any, id armid.ID) object {
 // Grace gives each blocker some time, which starts when that blocker is first seen. So a write goes on waiting
 // while its blockers leave one after another. It is not safe for concurrent use.
 type Grace struct {
-	Limit time.Duration
-	since map[string]time.Time
+	Limit  time.Duration
+	timers map[string]*wait.Patience // by the blocker's key
 }
 
 // Left starts the blocker's time if that is not running, and returns how much of it is left.
 func (g *Grace) Left(id armid.ID) time.Duration {
-	if _, running := g.since[id.Key()]; !running {
-		if g.since == nil {
-			g.since = make(map[string]time.Time)
-		}
-		g.since[id.Key()] = time.Now()
+	if g.timers == nil {
+		g.timers = make(map[string]*wait.Patience)
 	}
-	return g.Limit - time.Since(g.since[id.Key()])
+	if g.timers[id.Key()] == nil {
+		g.timers[id.Key()] = &wait.Patience{Limit: g.Limit}
+	}
+	return g.timers[id.Key()].Left()
 }
 
 // Reset stops the blocker's time. Call it when the blocker shows a sign of leaving.
-func (g *Grace) Reset(id armid.ID) { delete(g.since, id.Key()) }
+func (g *Grace) Reset(id armid.ID) { delete(g.timers, id.Key()) }

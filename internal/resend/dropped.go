@@ -31,7 +31,12 @@ func dropped(id armid.ID, current, body object, patches bool) []string {
 	return c.dropped
 }
 
-// isAtStake reports whether a write can take from the items that a member has now.
+// hasAnythingToLose reports whether the worst case, an empty body, would remove something from current.
+func hasAnythingToLose(id armid.ID, current object) bool {
+	return len(dropped(id, current, nil, false)) > 0
+}
+
+// isAtStake reports whether a write can remove any of the items that a member has now.
 func (c *comparison) isAtStake(name string, now []object, written object) bool {
 	if written[jsonpath.Key(written, name)] != nil {
 		return true

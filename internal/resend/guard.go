@@ -91,7 +91,8 @@ func (g *Guard) HasSeen() bool { return g.method != "" }
 // attempt, or one that ARM may have accepted. Without a call of Assume, the body is taken to list nothing.
 //
 // Any inline child may be at risk, so Assume never takes the body to have one. But almost every machine has
-// attachments, and its plain update must still be sent again. They count as the body's if no other write can be about.
+// attachments, and its plain update must still be sent again. So the body is taken to have them, unless the
+// resource's state shows that someone else may be writing.
 func (g *Guard) Assume(r Reading, mayHaveRun bool) {
 	state := provisioning.Of(r.Body)
 	undisturbed := state.IsTerminal() // they are then no more at risk than they were from the first attempt
@@ -123,16 +124,16 @@ func (g *Guard) Check(r Reading) (header http.Header, err error) {
 	}
 	conditional := g.SetsHeaders && checksETags(id)
 	// azcore shows a request only together with its answer. So after a lost answer, the way to see the body is a
-	// write that ARM must refuse.
+	// probe: the same write, with an ETag that ARM must refuse.
 	stale := staleETag(r.ETag)
-	canLook := !g.HasSeen() && conditional && stale != r.ETag
+	canProbe := !g.HasSeen() && conditional && stale != r.ETag
 	// A body that was made from this very state removes on purpose whatever it lacks.
-	madeFromIt := r.ETag != "" && (r.ETag == g.ownIfMatch || r.ETag == jsonpath.String(g.body, "etag"))
+	madeFromThisRead := r.ETag != "" && (r.ETag == g.ownIfMatch || r.ETag == jsonpath.String(g.body, "etag"))
 	g.added = nil
 	switch lost := dropped(id, r.Body, g.body, g.method == http.MethodPatch); {
-	case canLook && len(dropped(id, r.Body, nil, false)) > 0:
+	case canProbe && hasAnythingToLose(id, r.Body):
 		g.added = http.Header{"If-Match": {stale}}
-	case len(lost) > 0 && !madeFromIt:
+	case len(lost) > 0 && !madeFromThisRead:
 		return nil, &dropError{lost, g.HasSeen()}
 	case conditional && g.unconditional:
 		g.added = conditionOn(id, r)

@@ -48,6 +48,13 @@ func (p *Patience) Left() time.Duration {
 // Reset stops the timer. Call it when the condition no longer holds.
 func (p *Patience) Reset() { p.since = time.Time{} }
 
+// ResetFor stops the timer if the server asks for a wait that would use up all the time for trying.
+func (p *Patience) ResetFor(retryAfter time.Duration) {
+	if retryAfter >= p.Limit {
+		p.Reset()
+	}
+}
+
 // InterruptedError says that the context ended a wait. [errors.Is] and [errors.As] find both the
 // context's error and the last answer.
 type InterruptedError struct {

@@ -164,9 +164,7 @@ func (d *singleDelete) waitOrEnd(refusal error, retryAfter time.Duration) wait.V
 	if left <= 0 {
 		return wait.Done(refusal)
 	}
-	if retryAfter >= d.Patience {
-		d.patience.Reset() // a wait that ARM asks for must not use up all the time for trying
-	}
+	d.patience.ResetFor(retryAfter)
 	return wait.Again(refusal, retryAfter).Within(left)
 }
 
