@@ -66,6 +66,7 @@ func init() {
 
 		Type{
 			Name:       "Microsoft.Databricks/workspaces",
+			Traits:     HoldsData,
 			References: []Rule{{Owns, Paths{"properties.diskEncryptionSetId"}}},
 			Duration:   2 * time.Minute,
 			Publishes:  Paths{"properties.workspaceUrl"},
@@ -115,6 +116,7 @@ func init() {
 
 		Type{
 			Name:      "Microsoft.Kusto/clusters",
+			Traits:    HoldsData,
 			Duration:  8 * time.Minute,
 			Publishes: Paths{"properties.dataIngestionUri", "properties.uri$"},
 			Sources:   []Source{listed("databases", kustoCanName...)},
@@ -130,6 +132,7 @@ func init() {
 		},
 		Type{
 			Name:         "Microsoft.MachineLearningServices/workspaces",
+			Traits:       HoldsData,
 			Parameters:   []Parameter{{Name: "forceToPurge", Value: "true", Occasion: WithPurge}},
 			Remains:      &Remains{Days: 14, LostExtensions: []string{"Microsoft.Authorization/roleAssignments"}},
 			Hooks:        Hooks{Meaning: ownsUnlessAttached, OwningChildren: []string{"computes"}},
@@ -155,7 +158,7 @@ func init() {
 			Duration:   3 * time.Minute,
 		},
 
-		Type{Name: "Microsoft.Search/searchServices", HostLabels: []string{"search"}},
+		Type{Name: "Microsoft.Search/searchServices", Traits: HoldsData, HostLabels: []string{"search"}},
 		Type{Name: "Microsoft.Search/searchServices/sharedPrivateLinkResources", Traits: NeedsListing, Removal: DeleteFirst},
 
 		Type{
@@ -170,9 +173,11 @@ func init() {
 
 		Type{
 			Name:         "Microsoft.Synapse/workspaces",
+			Traits:       HoldsData,
 			Publishes:    Paths{"properties.connectivityEndpoints"},
 			BulkChildren: []string{"sqlPools/schemas"},
 			Sources:      []Source{listed("auditingSettings", storageAccounts), listed("vulnerabilityAssessments", storageAccounts)},
 		},
+		Type{Name: "Microsoft.Synapse/workspaces/sqlPools", Traits: HoldsData},
 	)
 }

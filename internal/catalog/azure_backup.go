@@ -23,6 +23,7 @@ func init() {
 	register(
 		Type{
 			Name:             "Microsoft.DataProtection/backupVaults",
+			Traits:           HoldsData,
 			References:       []Rule{{Ignored, Paths{"backupJobs/**", "deletedBackupInstances/**"}}},
 			BlockingChildren: []Listing{{Path: "{id}/backupInstances"}, {Path: "{id}/deletedBackupInstances"}},
 			Protections:      []Protection{immutableBackups},
@@ -43,7 +44,8 @@ func init() {
 		Type{Name: "Microsoft.DataProtection/backupVaults/deletedBackupInstances", GoneWhen: Is("id")},
 
 		Type{
-			Name: "Microsoft.RecoveryServices/vaults",
+			Name:   "Microsoft.RecoveryServices/vaults",
+			Traits: HoldsData,
 			References: []Rule{
 				{Ignored, Paths{"**.protectableContainers", "**.protectableItems"}},
 				{History, Paths{"properties.moveDetails"}},

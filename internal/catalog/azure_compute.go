@@ -71,14 +71,15 @@ func init() {
 		// A disk's managedBy is not an owner. It is the machine that the disk is attached to.
 		Type{
 			Name:          "Microsoft.Compute/disks",
-			Traits:        Guarded | HoldsData,
+			Traits:        Guarded | AttachedData | HoldsData,
 			References:    []Rule{{Back, Paths{"managedBy", "managedByExtended", "properties.shareInfo"}}},
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines", "Microsoft.Compute/virtualMachineScaleSets/virtualMachines"},
 			Duration:      time.Second,
 			Steps:         revokeAccess,
 		},
 		Type{
-			Name: "Microsoft.Compute/galleries",
+			Name:   "Microsoft.Compute/galleries",
+			Traits: HoldsData,
 			References: []Rule{
 				{History, Paths{"images/versions/properties.publishingProfile.source", "images/versions/properties.storageProfile"}},
 				{Soft, Paths{"**.source"}},
@@ -110,7 +111,8 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.Compute/virtualMachines", "Microsoft.Compute/virtualMachineScaleSets/virtualMachines"},
 		},
 		Type{
-			Name: "Microsoft.Compute/images",
+			Name:   "Microsoft.Compute/images",
+			Traits: HoldsData,
 			References: []Rule{
 				{Forward, Paths{"**.diskEncryptionSet"}},
 				{History, Paths{"properties.sourceVirtualMachine", "properties.storageProfile"}},
@@ -129,7 +131,8 @@ func init() {
 			EnforcedUsers: []string{"Microsoft.Compute"},
 		},
 		Type{
-			Name: "Microsoft.Compute/restorePointCollections",
+			Name:   "Microsoft.Compute/restorePointCollections",
+			Traits: HoldsData,
 			References: []Rule{
 				{Soft, Paths{"**.diskAccessId", "**.diskEncryptionSet", "**.encryptionSettings"}}, // a restore needs the keys
 				{History, Paths{"properties.restorePoints", "properties.source"}},
@@ -143,7 +146,7 @@ func init() {
 			}},
 		},
 		Type{Name: "Microsoft.Compute/restorePointCollections/restorePoints/diskRestorePoints", Removal: NoDELETE},
-		Type{Name: "Microsoft.Compute/snapshots", Duration: time.Second, Steps: revokeAccess},
+		Type{Name: "Microsoft.Compute/snapshots", Traits: HoldsData, Duration: time.Second, Steps: revokeAccess},
 		// A machine's managedBy is not an owner. It is the machine's scale set.
 		Type{
 			Name:       "Microsoft.Compute/virtualMachines",

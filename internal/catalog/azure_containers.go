@@ -58,6 +58,7 @@ func init() {
 
 		Type{
 			Name:       "Microsoft.ContainerRegistry/registries",
+			Traits:     HoldsData,
 			HostLabels: []string{"azurecr"},
 			Publishes:  Paths{"properties.loginServer", "properties.dataEndpointHostNames"},
 			Sources:    []Source{listed("credentialSets", keyVaults)},

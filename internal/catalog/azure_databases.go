@@ -27,6 +27,7 @@ func init() {
 		Type{Name: "Microsoft.Cache", References: []Rule{{Ignored, Paths{"properties.linkedServers", "**.linkedDatabases"}}}},
 		Type{
 			Name:     "Microsoft.Cache/redis",
+			Traits:   HoldsData,
 			Duration: 4 * time.Minute,
 			Steps: []BeforeStep{{
 				Name: "end its geo-replication", For: "{id}/linkedServers", When: Is("properties.linkedRedisCacheId"),
@@ -41,7 +42,7 @@ func init() {
 			UnsupportedIn: []Condition{Is("properties.sku.name", "Basic", "Standard")},
 			Duration:      90 * time.Second,
 		},
-		Type{Name: "Microsoft.Cache/redisEnterprise", Duration: 7 * time.Minute},
+		Type{Name: "Microsoft.Cache/redisEnterprise", Traits: HoldsData, Duration: 7 * time.Minute},
 		Type{Name: "Microsoft.Cache/redisEnterprise/databases", Removal: DeleteFirst},
 
 		Type{Name: "Microsoft.DataMigration/databaseMigrations", Parameters: overriding("force", "its active migration")},
@@ -55,18 +56,23 @@ func init() {
 		Type{Name: "Microsoft.DataMigration/services/projects/tasks", Parameters: deleteRunningTasks},
 		Type{Name: "Microsoft.DataMigration/services/serviceTasks", Parameters: deleteRunningTasks},
 
+		Type{Name: "Microsoft.DBforMariaDB/servers", Traits: HoldsData},
+
 		// No source says how long its link stays on the subnet, so the time is an estimate.
 		Type{
 			Name:       "Microsoft.DBforMySQL/flexibleServers",
+			Traits:     HoldsData,
 			References: []Rule{{Soft, sourceServer}},
 			Hooks:      Hooks{Meaning: sourceOfRestoredServer},
 			Release:    &Release{After: 30 * time.Minute},
 			HostLabels: []string{"mysql"},
 		},
 		Type{Name: "Microsoft.DBforMySQL/flexibleServers/configurations", Removal: NoDELETE},
+		Type{Name: "Microsoft.DBforMySQL/servers", Traits: HoldsData},
 
 		Type{
 			Name:          "Microsoft.DBforPostgreSQL/flexibleServers",
+			Traits:        HoldsData,
 			EnforcedUsers: []string{"Microsoft.DBforPostgreSQL/flexibleServers"},
 			References:    []Rule{{Forward, Paths{"properties.sourceServerResourceId"}}, {Soft, Paths{"migrations/**"}}},
 			Hooks:         Hooks{Meaning: sourceOfRestoredServer},
@@ -78,12 +84,14 @@ func init() {
 			Traits: Undeclared,
 		},
 		Type{Name: "Microsoft.DBforPostgreSQL/flexibleServers/configurations", Removal: NoDELETE},
-		Type{Name: "Microsoft.DBforPostgreSQL/serverGroupsv2", Duration: 7 * time.Minute},
+		Type{Name: "Microsoft.DBforPostgreSQL/serverGroupsv2", Traits: HoldsData, Duration: 7 * time.Minute},
+		Type{Name: "Microsoft.DBforPostgreSQL/servers", Traits: HoldsData},
 
-		Type{Name: "Microsoft.DocumentDB/cassandraClusters", Duration: 6 * time.Minute},
+		Type{Name: "Microsoft.DocumentDB/cassandraClusters", Traits: HoldsData, Duration: 6 * time.Minute},
 		Type{Name: "Microsoft.DocumentDB/cassandraClusters/dataCenters", Traits: NeedsListing},
 		Type{
 			Name:       "Microsoft.DocumentDB/databaseAccounts",
+			Traits:     HoldsData,
 			Duration:   10 * time.Minute,
 			HostLabels: []string{"cassandra", "documents", "gremlin", "mongo"},
 			Publishes:  Paths{"properties.readLocations.documentEndpoint", "properties.writeLocations.documentEndpoint"},
@@ -99,7 +107,7 @@ func init() {
 		Type{Name: "Microsoft.DocumentDB/databaseAccounts/services", Duration: 90 * time.Second},
 		Type{Name: "Microsoft.DocumentDB/databaseAccounts/sqlDatabases", Traits: Undeclared, UnsupportedIn: cosmosWithoutSQL},
 		Type{Name: "Microsoft.DocumentDB/databaseAccounts/tables", Traits: Undeclared, UnsupportedIn: cosmosWithout("EnableTable")},
-		Type{Name: "Microsoft.DocumentDB/mongoClusters", Duration: 9 * time.Minute},
+		Type{Name: "Microsoft.DocumentDB/mongoClusters", Traits: HoldsData, Duration: 9 * time.Minute},
 
 		Type{
 			Name: "Microsoft.Sql",
@@ -115,12 +123,14 @@ func init() {
 		// The virtual cluster of the last instance holds the subnet for about 90 minutes.
 		Type{
 			Name:         "Microsoft.Sql/managedInstances",
+			Traits:       HoldsData,
 			BulkChildren: []string{"databases/schemas"},
 			References:   []Rule{{Owns, Paths{"properties.virtualClusterId"}}},
 			Duration:     4 * time.Minute,
 			Release:      &Release{After: 2 * time.Hour},
 			Sources:      []Source{listed("encryptionProtector", keyVaults), listed("keys", keyVaults)},
 		},
+		Type{Name: "Microsoft.Sql/managedInstances/databases", Traits: HoldsData},
 		Type{
 			Name:         "Microsoft.Sql/servers",
 			HostLabels:   []string{"database"},
@@ -141,6 +151,7 @@ func init() {
 		},
 		Type{
 			Name:    "Microsoft.Sql/servers/databases",
+			Traits:  HoldsData,
 			Sources: []Source{listed("auditingSettings", storageAccounts)},
 		},
 		Type{Name: "Microsoft.Sql/servers/dnsAliases", Duration: 75 * time.Second},

@@ -71,6 +71,7 @@ func init() {
 
 		Type{
 			Name:    "Microsoft.EventHub/namespaces",
+			Traits:  HoldsData,
 			Steps:   breakPairing("{id}/disasterRecoveryConfigs"),
 			Sources: []Source{listed("eventhubs", storageAccounts, identities), listed("networkRuleSets", networks)},
 		},
@@ -79,6 +80,7 @@ func init() {
 
 		Type{
 			Name:     "Microsoft.ServiceBus/namespaces",
+			Traits:   HoldsData,
 			Steps:    breakPairing("{id}/disasterRecoveryConfigs"),
 			Duration: 90 * time.Second,
 			Sources:  []Source{listed("networkRuleSets", networks)},

@@ -133,6 +133,7 @@ func init() {
 
 		Type{
 			Name:       "Microsoft.Monitor/accounts",
+			Traits:     HoldsData,
 			References: []Rule{{Owns, Paths{"properties.defaultIngestionSettings"}}},
 			Publishes:  Paths{"properties.metrics.prometheusQueryEndpoint"},
 		},
@@ -145,6 +146,7 @@ func init() {
 		Type{Name: "Microsoft.OperationalInsights/queryPacks", References: onlyWatches},
 		Type{
 			Name:          "Microsoft.OperationalInsights/workspaces",
+			Traits:        HoldsData,
 			Publishes:     Paths{"properties.customerId"},
 			EnforcedUsers: []string{"Microsoft.Insights/privateLinkScopes"},
 			Parameters:    []Parameter{{Name: "force", Value: "true", Occasion: WithPurge}},

@@ -27,6 +27,7 @@ func init() {
 		Type{Name: "Microsoft.KeyVault", Traits: HoldsKeys},
 		Type{
 			Name:       "Microsoft.KeyVault/managedHSMs",
+			Traits:     HoldsData,
 			HostLabels: []string{"managedhsm"},
 			Remains: &Remains{
 				Protected: purgeProtection,
@@ -40,6 +41,7 @@ func init() {
 		},
 		Type{
 			Name:       "Microsoft.KeyVault/vaults",
+			Traits:     HoldsData,
 			HostLabels: []string{"vault", "vaultcore"},
 			CanNeed:    []string{identities},
 			Remains: &Remains{

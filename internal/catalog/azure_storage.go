@@ -39,6 +39,7 @@ func init() {
 	register(
 		Type{Name: "Microsoft.DataBox/jobs", Duration: 8 * time.Minute},
 
+		Type{Name: "Microsoft.ElasticSan/elasticSans", Traits: HoldsData},
 		Type{
 			Name: "Microsoft.ElasticSan/elasticSans/volumeGroups/volumes",
 			Parameters: []Parameter{
@@ -66,7 +67,7 @@ func init() {
 		Type{Name: "Microsoft.NetApp/netAppAccounts/capacityPools", Traits: NeedsListing, Removal: DeleteFirst, BlockingChildren: []Listing{{Path: "{id}/volumes"}}},
 		Type{
 			Name:    "Microsoft.NetApp/netAppAccounts/capacityPools/volumes",
-			Traits:  NeedsListing,
+			Traits:  NeedsListing | HoldsData,
 			Removal: DeleteFirst,
 			Steps:   slices.Concat(endReplication("dst", "{id}"), endReplication("src", fmt.Sprintf("{%s}", remoteVolume))),
 		},
@@ -80,6 +81,7 @@ func init() {
 		},
 		Type{
 			Name:       "Microsoft.Storage/storageAccounts",
+			Traits:     HoldsData,
 			HostLabels: []string{"blob", "dfs", "file", "queue", "table"},
 			CanNeed:    []string{identities, keyVaults, storageAccounts, "Microsoft.StorageActions"},
 			BlockingChildren: []Listing{
@@ -104,6 +106,7 @@ func init() {
 		},
 		Type{
 			Name:        "Microsoft.Storage/storageAccounts/blobServices/containers",
+			Traits:      HoldsData,
 			Approval:    NeedsDiscard,
 			Protections: []Protection{{When: Is("properties.hasLegalHold", "true"), Why: "is under a legal hold"}},
 		},
@@ -114,7 +117,8 @@ func init() {
 		},
 		// By default a share's delete takes its snapshots along.
 		Type{
-			Name: "Microsoft.Storage/storageAccounts/fileServices/shares",
+			Name:   "Microsoft.Storage/storageAccounts/fileServices/shares",
+			Traits: HoldsData,
 			Parameters: []Parameter{
 				{Name: "$include", Value: "none"},
 				{

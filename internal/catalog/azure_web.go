@@ -117,7 +117,8 @@ func init() {
 		Type{Name: "Microsoft.ApiManagement/service/workspaces/products", Parameters: deleteToo("deleteSubscriptions", "its subscriptions")},
 
 		Type{
-			Name: "Microsoft.AppConfiguration/configurationStores",
+			Name:   "Microsoft.AppConfiguration/configurationStores",
+			Traits: HoldsData,
 			Remains: &Remains{
 				When:      IsNot("sku.name", "free", "developer"),
 				Protected: purgeProtection,

@@ -135,9 +135,11 @@ const (
 	Watcher
 	// NeverTidied watchers hold something that a person may want, so they are only reported.
 	NeverTidied
-	// HoldsData types can be attached to a resource whose delete removes them, and are not part of it for that.
+	// HoldsData types lose data with their delete that no redeployment brings back. It only decides what a plan points out.
 	HoldsData
-	// TakesData types can have a [HoldsData] resource attached, which only their own body shows.
+	// AttachedData types can be attached to a resource whose delete removes them, and are not part of it for that.
+	AttachedData
+	// TakesData types can have an [AttachedData] resource attached, which only their own body shows.
 	TakesData
 	// UnstableCreationTime types can show another creation time although they are the same resource.
 	UnstableCreationTime

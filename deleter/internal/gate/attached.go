@@ -52,7 +52,7 @@ func (c *Check) ownDataOnly(context.Context) Verdict {
 }
 
 func (c *Check) isForeignData(n *relation.Node) bool {
-	if !catalog.Has(n.ID, catalog.HoldsData) || n.Presence == snapshot.Absent || c.evaluation.Stays(n) {
+	if !catalog.Has(n.ID, catalog.AttachedData) || n.Presence == snapshot.Absent || c.evaluation.Stays(n) {
 		return false
 	}
 	group := n.ID.Group()
