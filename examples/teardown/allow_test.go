@@ -8,6 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
 	"github.com/disarm/disarm/internal/exhaustive"
 	"github.com/disarm/disarm/internal/fakearm"
 )
@@ -70,11 +74,11 @@ func TestAnApprovedKindIsShownAndCarriedOut(t *testing.T) {
 					}
 					report, plan := w.run(exitDone, args...)
 					for _, text := range []string{plan, report} {
-						assert.Contains(t, oneLine(text), "Outside the input: "+kind+" "+displayName(c.id))
+						assert.Contains(t, oneLine(text), "Outside the input: "+kind+" "+render.Name(c.id))
 						assert.NotContains(t, text, "behind:")
 					}
 					assert.Equal(t, name == "by kind", strings.Contains(plan, "also covers blockers that only the run finds"))
-					assert.Regexp(t, c.write, join(w.writes(), " "))
+					assert.Regexp(t, c.write, list.Join(w.writes(), " "))
 					w.exist(false, ourGroup)
 				})
 			})
@@ -84,21 +88,21 @@ func TestAnApprovedKindIsShownAndCarriedOut(t *testing.T) {
 
 func TestNoOtherApprovalCarriesAKindOut(t *testing.T) {
 	for kind, c := range kindCases {
-		others := strings.Replace(join(actionKinds, ","), ","+kind, "", 1)
+		others := strings.Replace(list.Join(input.ActionKinds, ","), ","+kind, "", 1)
 		for name, flags := range map[string][]string{
 			"other kinds": {"--allow", others},
 			"another id":  {"--allow", kind + "=" + c.id + "2"},
-			"protected":   {"--allow", kind, "--protect", shorten(groupOf(c.id))},
+			"protected":   {"--allow", kind, "--protect", render.Shorten(ids.Group(c.id))},
 		} {
 			t.Run(kind+" "+name, func(t *testing.T) {
 				inWorld(t, func(t *testing.T, w *world) {
 					require.NoError(t, w.Load(c.estate...))
 					code := c.code
-					if name == "protected" && groupOf(c.id) == ourGroup {
+					if name == "protected" && ids.Group(c.id) == ourGroup {
 						code = exitDone // all of it is kept
 					}
 					w.delete(code, append(flags, ourGroup)...)
-					assert.NotRegexp(t, c.write, join(w.writes(), " "))
+					assert.NotRegexp(t, c.write, list.Join(w.writes(), " "))
 				})
 			})
 		}
@@ -131,7 +135,7 @@ func TestASavedPlanApprovesNoKindForWhatCameLater(t *testing.T) {
 				w.save(ourGroup)
 				require.NoError(t, w.Load(c.estate...))
 				w.delete(exitIncomplete, "--allow", kind)
-				assert.NotRegexp(t, c.write, join(w.writes(), " "))
+				assert.NotRegexp(t, c.write, list.Join(w.writes(), " "))
 			})
 		})
 	}

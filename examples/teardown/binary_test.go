@@ -14,28 +14,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/disarm/disarm/armtest"
 )
-
-func TestClouds(t *testing.T) {
-	for name, want := range map[string]string{
-		"": "management.azure.com", "Public": "management.azure.com",
-		"usgov": "management.usgovcloudapi.net", "china": "management.chinacloudapi.cn",
-	} {
-		config, custom, err := findCloud(name)
-		require.NoError(t, err)
-		assert.False(t, custom)
-		assert.Equal(t, "https://"+want, config.Services[cloud.ResourceManager].Endpoint)
-	}
-	_, _, err := findCloud("germany")
-	assert.ErrorContains(t, err, "not public, usgov, china or a file")
-	_, _, err = findCloud(cloudFile(t, "http://127.0.0.1"))
-	assert.ErrorContains(t, err, "must be an https URL")
-}
 
 func cloudFile(t *testing.T, url string) string {
 	t.Helper()

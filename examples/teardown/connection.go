@@ -15,6 +15,9 @@ import (
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
 	"github.com/disarm/disarm/pager"
 )
 
@@ -27,16 +30,15 @@ const (
 )
 
 // ownVersions has the api-versions of ARM's own types, which are the same in every cloud.
-var ownVersions = map[string]string{fold(groupType): resourcesVersion, fold(lockType): "2016-09-01"}
+var ownVersions = map[string]string{deleter.Key(ids.GroupType): resourcesVersion, deleter.Key(lockType): "2016-09-01"}
 
 // connection is a signed-in link to ARM. Its methods only read.
 type connection struct {
 	client *deleter.Client
 	raw    *arm.Client // for what the library does not tell
-	who    string
 }
 
-func newConnection(cred azcore.TokenCredential, options arm.ClientOptions, who string) (*connection, error) {
+func newConnection(cred azcore.TokenCredential, options arm.ClientOptions) (*connection, error) {
 	client, err := deleter.NewClient(cred, &deleter.ClientOptions{ClientOptions: options})
 	if err != nil {
 		return nil, err
@@ -47,14 +49,13 @@ func newConnection(cred azcore.TokenCredential, options arm.ClientOptions, who s
 		options.Transport = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	}
 	raw, err := arm.NewClient("teardown", "v1.0.0", cred, &options)
-	return &connection{client: client, raw: raw, who: who}, err
+	return &connection{client: client, raw: raw}, err
 }
 
 // details is what the tool wants to know of one resource.
 type details struct {
-	exists     bool
-	Tags       map[string]string
-	Properties struct{ Notes string } // of a lock
+	exists bool
+	render.Details
 }
 
 // lookUp reads one resource. That it does not exist is no error.
@@ -63,7 +64,7 @@ func (c *connection) lookUp(ctx context.Context, id string) (d details, err erro
 	defer cancel()
 
 	// Discover would read all that is in a group, and does not give a lock's notes.
-	if version := ownVersions[fold(typeOf(id))]; version != "" {
+	if version := ownVersions[deleter.Key(ids.Type(id))]; version != "" {
 		if err = c.get(ctx, id, version, &d); errclass.Is(err, errclass.NotFound) {
 			return details{}, nil
 		}
@@ -75,7 +76,7 @@ func (c *connection) lookUp(ctx context.Context, id string) (d details, err erro
 		return d, err
 	}
 	for r := range graph.Resources() {
-		if fold(r.ID) == fold(id) {
+		if deleter.Key(r.ID) == deleter.Key(id) {
 			d.exists, d.Tags = r.Type != "", r.Tags // only a resource that was read has a Type
 		}
 	}
@@ -102,7 +103,7 @@ func (c *connection) contents(ctx context.Context, group string) ([]string, erro
 	type item struct{ ID string }
 	address := url.URL{Path: group + "/resources", RawQuery: "api-version=" + resourcesVersion}
 	items, err := pager.All(pager.List[item](ctx, c.raw, address.String(), nil))
-	return mapped(items, func(i item) string { return i.ID }), err
+	return list.Map(items, func(i item) string { return i.ID }), err
 }
 
 func (c *connection) get(ctx context.Context, path, version string, into any) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/disarm/disarm/armtest"
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
 )
 
 //go:embed demo.json
@@ -66,12 +67,12 @@ func demo(ctx context.Context, sys system, opts *options) error {
 	if err := errors.Join(server.Load(demoEstate), server.Inject(demoFaults...)); err != nil {
 		return err
 	}
-	j := &job{opts: opts, sys: sys}
-	if j.conn, err = newConnection(server.Credential(), *server.ClientOptions(), "nobody"); err != nil {
+	opts.purge, opts.allow = true, input.Approvals{{Kind: deleter.ActionDetach}, {Kind: deleter.ActionUnlock}}
+	j := newJob(opts, sys)
+	if j.conn, err = newConnection(server.Credential(), *server.ClientOptions()); err != nil {
 		return err
 	}
-	opts.purge, opts.allow = true, approvals{{kind: deleter.ActionDetach}, {kind: deleter.ActionUnlock}}
-	if err := j.prepare(ctx, &input{ids: []string{demoGroup}}); err != nil {
+	if err := j.prepare(ctx, &source{Input: input.Input{IDs: []string{demoGroup}}}); err != nil {
 		return err
 	}
 	if opts.format == formatMermaid {
@@ -80,7 +81,7 @@ func demo(ctx context.Context, sys system, opts *options) error {
 	}
 
 	fmt.Fprintf(sys.stderr, demoIntro, demoSpeed)
-	fmt.Fprintln(sys.stderr, j.planText())
+	fmt.Fprintln(sys.stderr, j.view.PlanText())
 	err = j.delete(ctx)
 	if err == nil && server.Exists(demoGroup) {
 		err = errors.New("the report says that the group is gone, but the fake still has it")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/disarm/disarm/deleter/sweep"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
 // once returns the setter of a flag that may be given once. parse must never give the zero value.
@@ -37,7 +37,7 @@ func each(field *[]string, parse func(string) (string, error)) func(string) erro
 func oneOf[T ~string](field *T, plural string, values ...T) func(string) error {
 	return func(text string) error {
 		if *field = T(strings.ToLower(text)); !slices.Contains(values, *field) {
-			return fmt.Errorf("the %s are %s", plural, join(values, ", "))
+			return fmt.Errorf("the %s are %s", plural, list.Join(values, ", "))
 		}
 		return nil
 	}
@@ -77,7 +77,7 @@ func parseDuration(text string) (time.Duration, error) {
 var guid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 
 func parseSubscription(text string) (string, error) {
-	if text = strings.TrimPrefix(unquote(text), "/subscriptions/"); !guid.MatchString(text) {
+	if text = strings.TrimPrefix(strings.Trim(text, ` "'`), "/subscriptions/"); !guid.MatchString(text) {
 		return "", errors.New(`it is not a subscription's GUID; "az account list -o table" shows those`)
 	}
 	return text, nil
@@ -89,32 +89,4 @@ func parseGroupName(text string) (string, error) {
 		return "", errors.New("give one group's name; repeat -g for more, and use --match for a pattern")
 	}
 	return nonEmpty(strings.TrimSpace(text))
-}
-
-func parsePattern(text string) (string, error) {
-	if _, err := sweep.Match(text, ""); err != nil {
-		return "", fmt.Errorf("%w; give one pattern, such as ci-*, and repeat the flag for more", err)
-	}
-	return text, nil
-}
-
-func parseTag(text string) (string, error) {
-	name, value, hasValue := strings.Cut(text, "=")
-	if strings.TrimSpace(name) == "" || hasValue && strings.TrimSpace(value) == "" {
-		// Most likely a shell variable that is not set.
-		return "", errors.New("give NAME, for any value, or NAME=VALUE")
-	}
-	return text, nil
-}
-
-var resourceType = regexp.MustCompile(`^\w+(\.\w+)+(/[\w-]+)+$`)
-
-func parseType(text string) (string, error) {
-	switch {
-	case !resourceType.MatchString(text):
-		return "", errors.New("give one whole type, such as Microsoft.Compute/disks")
-	case strings.EqualFold(text, groupType):
-		return "", errors.New("a kept group keeps all that is in it; --empty leaves only the groups themselves")
-	}
-	return text, nil
 }

@@ -8,15 +8,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/deleter/sweep"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/signin"
 )
 
 type format string
 
 const (
-	formatText    format = "text"
-	formatJSON    format = "json"
-	formatMermaid format = "mermaid"
+	formatText     format = "text"
+	formatJSON     format = "json"
+	formatMermaid  format = "mermaid"
+	formatMarkdown format = "markdown"
 )
 
 // options is a checked command line. The usage text explains the fields.
@@ -26,17 +30,19 @@ type options struct {
 	empty, withAttached        bool
 	sweep                      sweep.Rule // only its conditions
 
-	keep                    keepRules
+	keep                    input.KeepRules
 	maxGroups, maxResources int // 0 for no limit
 
 	delete, yes, keepGoing bool
 	purge, force           bool
-	allow                  approvals
+	allow                  input.Approvals
 	timeout, patience      time.Duration
 
 	verbose, detailedExitCode bool
 	format                    format
-	auth                      authSource
+	summary                   string
+	dueWithin                 time.Duration
+	auth                      signin.Source
 	cloud                     string
 	demo, version             bool
 }
@@ -55,21 +61,23 @@ func (o *options) flagSet() *flag.FlagSet {
 		"g":             each(&o.groups, parseGroupName),
 		"subscription":  each(&o.subscriptions, parseSubscription),
 		"from":          once(&o.from, nonEmpty),
-		"match":         each(&o.sweep.Names, parsePattern),
+		"match":         each(&o.sweep.Names, input.ParsePattern),
 		"tag":           o.addSweepTag,
 		"older-than":    once(&o.sweep.OlderThan, parseDuration),
 		"expiry-tag":    once(&o.sweep.ExpiryTag, nonEmpty),
-		"keep":          each(&o.keep.IDs, parseID),
-		"keep-tag":      each(&o.keep.Tags, parseTag),
-		"keep-type":     each(&o.keep.Types, parseType),
-		"protect":       each(&o.keep.Protect, parsePattern),
+		"keep":          each(&o.keep.IDs, input.ParseID),
+		"keep-tag":      each(&o.keep.Tags, input.ParseTag),
+		"keep-type":     each(&o.keep.Types, input.ParseType),
+		"protect":       each(&o.keep.Protect, input.ParsePattern),
 		"max-groups":    once(&o.maxGroups, parseLimit),
 		"max-resources": once(&o.maxResources, parseLimit),
-		"allow":         o.allow.add,
+		"allow":         o.allow.Add,
 		"timeout":       once(&o.timeout, parseDuration),
 		"patience":      once(&o.patience, parseDuration),
-		"format":        oneOf(&o.format, "formats", formatText, formatJSON, formatMermaid),
-		"auth":          oneOf(&o.auth, "sources", authAzure, authTerraform),
+		"format":        oneOf(&o.format, "formats", formatText, formatJSON, formatMarkdown, formatMermaid),
+		"summary":       once(&o.summary, nonEmpty),
+		"due-within":    once(&o.dueWithin, parseDuration),
+		"auth":          oneOf(&o.auth, "sources", signin.Azure, signin.Terraform),
 		"cloud":         once(&o.cloud, nonEmpty),
 	} {
 		flags.Func(name, "", func(text string) error {
@@ -84,7 +92,7 @@ func (o *options) flagSet() *flag.FlagSet {
 }
 
 func parseFlags(args []string) (*options, error) {
-	o := &options{format: formatText, auth: authAzure}
+	o := &options{format: formatText, auth: signin.Azure}
 	flags := o.flagSet()
 
 	// Package flag stops at the first argument, so the flags after the ids take a second pass.
@@ -146,17 +154,17 @@ func (o *options) sweeps() bool {
 }
 
 func (o *options) addSweepTag(text string) error {
-	tag, err := parseTag(text)
+	tag, err := input.ParseTag(text)
 	if err != nil {
 		return err
 	}
 	name, value, _ := strings.Cut(tag, "=")
-	if _, twice := o.sweep.Tags[fold(name)]; twice {
+	if _, twice := o.sweep.Tags[deleter.Key(name)]; twice {
 		return errors.New("a group must have all the tags, and cannot have this one twice")
 	}
 	if o.sweep.Tags == nil {
 		o.sweep.Tags = make(map[string]string)
 	}
-	o.sweep.Tags[fold(name)] = value
+	o.sweep.Tags[deleter.Key(name)] = value
 	return nil
 }

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/disarm/disarm/deleter"
-	"github.com/disarm/disarm/deleter/sweep"
-	"github.com/disarm/disarm/deleter/tfstate"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
 )
 
 // job is one use of the tool: it reads the input into a graph, plans, and perhaps deletes.
@@ -18,25 +18,21 @@ type job struct {
 	sys  system
 	conn *connection
 
-	request  request
-	saved    *savedPlan // nil for any other input
+	request  input.Request
+	saved    *input.SavedPlan // nil for any other input
 	keep     *keeper
 	graph    *deleter.Graph
 	plan     *deleter.Plan // what the run is expected to meet
 	approved *deleter.Plan // for a saved plan: what is given to Apply
 
-	// These are for the output.
-	preview  *preview
-	choices  []sweep.Choice
-	skipped  []tfstate.Skipped
-	unread   []deleter.Result // the ids of the input that could not be read
-	warnings []string
-	warned   int  // how many of the warnings were printed before the plan
-	answered bool // standard output has its JSON document
+	view     render.View
+	answered bool // the plan or the report has been written
 }
 
-func (j *job) warn(format string, args ...any) {
-	j.warnings = appendNew(j.warnings, fmt.Sprintf(format, args...))
+func newJob(opts *options, sys system) *job {
+	j := &job{opts: opts, sys: sys}
+	j.view = render.View{Verbose: opts.verbose, Purge: opts.purge, Force: opts.force, DueWithin: opts.dueWithin, Approvals: j}
+	return j
 }
 
 func (j *job) newDeleter() *deleter.Deleter {
@@ -45,21 +41,21 @@ func (j *job) newDeleter() *deleter.Deleter {
 		Keep:    j.keep.keepFunc(),
 		Timeout: j.opts.timeout, Patience: j.opts.patience, Purge: j.opts.purge, Force: j.opts.force,
 		// In a cloud without Resource Graph the run would only warn, and nobody reads a sweep's warnings before it deletes.
-		RequireSearch: len(j.keep.SweptTags) > 0 && j.keep.hasUserRules(),
+		RequireSearch: len(j.keep.SweptTags) > 0 && j.keep.HasUserRules(),
 	}
 }
 
 // prepare reads what the input names, and plans its deletion. It changes nothing.
-func (j *job) prepare(ctx context.Context, in *input) error {
-	j.request, j.saved = request{keepRules: j.opts.keep}, in.saved
-	if in.saved != nil {
-		j.request = in.saved.request
-		j.request.keepRules = j.request.with(j.opts.keep)
-		if n := in.saved.unread; n > 0 {
-			j.warn("The plan leaves out %s that could not be read when it was saved.", plural(n, "id"))
+func (j *job) prepare(ctx context.Context, in *source) error {
+	j.request, j.saved = input.Request{KeepRules: j.opts.keep}, in.Saved
+	if in.Saved != nil {
+		j.request = in.Saved.Request
+		j.request.KeepRules = j.request.With(j.opts.keep)
+		if n := in.Saved.Unread; n > 0 {
+			j.view.Warn("The plan leaves out %s that could not be read when it was saved.", render.Plural(n, "id"))
 		}
 	}
-	j.graph, j.keep, j.plan = deleter.NewGraph(j.conn.client), newKeeper(j.request.keepRules), new(deleter.Plan)
+	j.graph, j.keep, j.plan = deleter.NewGraph(j.conn.client), newKeeper(j.request.KeepRules), new(deleter.Plan)
 	if err := j.verifyKeptIDs(ctx); err != nil {
 		return err
 	}
@@ -76,28 +72,28 @@ func (j *job) prepare(ctx context.Context, in *input) error {
 	switch {
 	case len(j.request.IDs) > 0:
 		err = j.makePlan(ctx)
-	case in.sweep != nil && j.unread == nil:
+	case in.sweep != nil && j.view.Unread == nil:
 		// A typo should show on the first night, not on the first night that has something to delete.
 		err = j.verifyUnmatchedTypes(ctx, in.sweep.Subscriptions[0])
 	}
 	if err != nil {
 		return err
 	}
-	j.preview = newPreview(j.plan, j.allows, j.request.covers())
+	j.view.Request, j.view.Plan, j.view.Forecast = j.request, j.plan, j.plan.Forecast(j.allows)
 	j.describeBlockers(ctx)
 	return nil
 }
 
-func (j *job) fillGraph(ctx context.Context, in *input) error {
+func (j *job) fillGraph(ctx context.Context, in *source) error {
 	switch {
-	case in.saved != nil:
+	case in.Saved != nil:
 		return nil // the plan has the graph
 	case in.sweep != nil:
 		return j.addSweep(ctx, *in.sweep)
-	case in.state != nil:
-		return j.addState(ctx, in.state)
+	case in.State != nil:
+		return j.addState(ctx, in.State)
 	}
-	return j.addIDs(ctx, in.ids)
+	return j.addIDs(ctx, in.IDs)
 }
 
 func (j *job) planGraph(ctx context.Context) (*deleter.Plan, error) {
@@ -120,14 +116,14 @@ func (j *job) makePlan(ctx context.Context) error {
 	}
 	j.plan = plan
 	for _, what := range plan.Unread {
-		j.warn("The plan could not look for %s", shorten(what))
+		j.view.Warn("The plan could not look for %s", render.Shorten(what))
 	}
 	if j.request.FromState {
-		j.warn("A state does not record prevent_destroy, so this plan ignores it. Name such resources with --keep.")
+		j.view.Warn("A state does not record prevent_destroy, so this plan ignores it. Name such resources with --keep.")
 	}
 	for _, a := range j.opts.allow {
-		if a.id != "" && !showsAny(plan, a) {
-			j.warn("The plan does not need %s", a.flag())
+		if a.ID != "" && !showsAny(plan, a) {
+			j.view.Warn("The plan does not need %s", a.Flag())
 		}
 	}
 	j.warnOfRetagged()
@@ -136,49 +132,18 @@ func (j *job) makePlan(ctx context.Context) error {
 
 func (j *job) warnOfRetagged() {
 	for _, name := range j.keep.retagged {
-		j.warn("The tags of %s have changed since it was chosen, so it stays.", name)
+		j.view.Warn("The tags of %s have changed since it was chosen, so it stays.", name)
 	}
 }
 
 // checkLimits counts the blocked resources too, since the run tries to delete them.
 func (j *job) checkLimits() error {
-	atRisk := setOf().addNew(slices.Concat(j.preview.going, j.preview.blocked, j.preview.purged)...)
-	if groups := countGroups(atRisk); j.opts.maxGroups > 0 && groups > j.opts.maxGroups {
+	atRisk := ids.SetOf().AddNew(slices.Concat(j.view.Forecast.Deleted, j.view.Forecast.Held, j.view.Forecast.Purged)...)
+	if groups := ids.CountGroups(atRisk); j.opts.maxGroups > 0 && groups > j.opts.maxGroups {
 		return fmt.Errorf("the run would delete in %d groups, and --max-groups is %d\nnothing was deleted", groups, j.opts.maxGroups)
 	}
 	if j.opts.maxResources > 0 && len(atRisk) > j.opts.maxResources {
 		return fmt.Errorf("up to %d resources would go, and --max-resources is %d\nnothing was deleted", len(atRisk), j.opts.maxResources)
-	}
-	return nil
-}
-
-// showPlan writes the plan to stdout, and returns the error that gives the exit code.
-func (j *job) showPlan() error {
-	overLimit := j.checkLimits()
-	var err error
-	switch j.opts.format {
-	case formatJSON:
-		fmt.Fprint(j.sys.stderr, j.planText())
-		err = j.writePlanJSON(overLimit)
-	case formatMermaid:
-		fmt.Fprint(j.sys.stderr, j.planText())
-		_, err = fmt.Fprint(j.sys.stdout, j.plan.Mermaid())
-	default:
-		text := j.planText()
-		if overLimit == nil && len(j.preview.going)+len(j.preview.purged) > 0 {
-			text += "Nothing was deleted: add --delete to carry this out.\n"
-		}
-		_, err = fmt.Fprint(j.sys.stdout, text)
-	}
-	switch {
-	case err != nil:
-		return fmt.Errorf("writing the plan: %w", err)
-	case overLimit != nil:
-		return overLimit
-	case j.unread != nil:
-		return errLeft
-	case j.opts.detailedExitCode && len(j.preview.blocked) > 0:
-		return errBlockers
 	}
 	return nil
 }
@@ -193,53 +158,71 @@ func (j *job) checkStillCurrent(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return errInterrupted
 	case err != nil:
-		return fmt.Errorf("%w\nnothing was deleted; run the command again", briefError{err})
+		return fmt.Errorf("%w\nnothing was deleted; run the command again", render.Brief(err))
 	}
 	return nil
 }
 
-// delete runs the job, with progress on stderr, and writes the report to stdout.
-func (j *job) delete(ctx context.Context) error {
-	began := time.Now()
-	p := startProgress(ctx, j.sys, len(j.plan.Steps))
-	report, runErr := j.execute(ctx, p.observe)
-	p.stop()
-	if runErr != nil && !slices.ContainsFunc(report.Results, isLeft) {
-		return withAdvice(runErr) // the run did not begin, so the report cannot explain it
-	}
-	report.Results = append(report.Results, j.unread...)
-	j.warnOfRetagged()
-
-	result := j.summarize(report, p.active, time.Since(began))
-	var err error
-	if j.opts.format == formatJSON {
-		fmt.Fprint(j.sys.stderr, "\n", j.reportText(result))
-		err = j.writeReportJSON(result, nil)
-	} else {
-		_, err = fmt.Fprint(j.sys.stdout, "\n", j.reportText(result))
-	}
-	switch {
-	case err != nil:
-		return fmt.Errorf("writing the report: %w", err)
-	case slices.ContainsFunc(report.Results, isLeft):
-		return errLeft
-	}
-	return nil
-}
-
-func (j *job) execute(ctx context.Context, onEvent func(deleter.Event)) (report *deleter.Report, err error) {
+// delete runs the job, with progress on stderr, and writes the report.
+func (j *job) delete(ctx context.Context) (err error) {
+	progress := render.StartProgress(ctx, j.sys.stderr, j.sys.screen, len(j.plan.Steps))
 	d := j.newDeleter()
-	d.OnEvent = func(e deleter.Event) {
-		e.Reason = nameFlag(e.Reason)
-		onEvent(e)
-	}
+	d.OnEvent = progress.Observe
+	var report *deleter.Report
 	if j.approved != nil {
 		report, err = d.Apply(ctx, j.conn.client, j.approved)
 	} else {
 		report, err = d.DeleteInOrder(ctx, j.graph)
 	}
-	nameFlagIn(report)
-	return report, err
+	progress.Stop()
+	if err != nil && !slices.ContainsFunc(report.Results, isLeft) {
+		return withAdvice(err) // the run did not begin, so the report cannot explain it
+	}
+	report.Results = append(report.Results, j.view.Unread...)
+	j.warnOfRetagged()
+	if err := j.writeReport(j.view.Summarize(report, progress), nil); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(report.Results, isLeft) {
+		return errLeft
+	}
+	return nil
+}
+
+// showPlan writes the plan, and returns the error that gives the exit code.
+func (j *job) showPlan() error {
+	overLimit := j.checkLimits()
+	switch err := j.writePlan(overLimit); {
+	case err != nil:
+		return err
+	case overLimit != nil:
+		return overLimit
+	case j.view.Unread != nil:
+		return errLeft
+	case j.opts.detailedExitCode && len(j.view.Forecast.Held) > 0:
+		return errBlockers
+	}
+	return nil
+}
+
+// describeBlockers reads the tags of each blocker and the notes of each lock, which tell whose it is.
+func (j *job) describeBlockers(ctx context.Context) {
+	var blockers []string
+	seen := ids.Set{}
+	for _, step := range j.plan.Steps {
+		for _, b := range j.view.Forecast.Blockers[step.ID] {
+			if isResource(b.ID) {
+				blockers = append(blockers, seen.AddNew(b.ID)...)
+			}
+		}
+	}
+	j.view.Details = make(map[string]render.Details)
+	for i, found := range inParallel(blockers, func(id string) details {
+		found, _ := j.conn.lookUp(ctx, id) // a blocker that cannot be read is shown without details
+		return found
+	}) {
+		j.view.Details[deleter.Key(blockers[i])] = found.Details
+	}
 }
 
 func withAdvice(err error) error {

@@ -20,7 +20,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/misuse"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
+	"github.com/disarm/disarm/examples/teardown/internal/signin"
 )
 
 // The exit codes. Scripts depend on them.
@@ -37,12 +39,12 @@ type system struct {
 	stdout, stderr io.Writer
 	screen         func() (columns, rows int) // of stderr; nil where it cannot be drawn on
 	openTerminal   func() (io.ReadWriteCloser, error)
-	connect        func(context.Context, *options) (*connection, error)
+	signIn         func(ctx context.Context, auth signin.Source, cloud string) (*signin.Session, error)
 }
 
 func main() {
 	ctx := untilInterrupted()
-	sys := system{stdout: os.Stdout, stderr: os.Stderr, screen: screenOf(os.Stderr), openTerminal: openTerminal, connect: connect}
+	sys := system{stdout: os.Stdout, stderr: os.Stderr, screen: screenOf(os.Stderr), openTerminal: openTerminal, signIn: signin.SignIn}
 	if !term.IsTerminal(int(os.Stdin.Fd())) {
 		sys.stdin = os.Stdin
 	}
@@ -65,11 +67,6 @@ func untilInterrupted() context.Context {
 	return ctx
 }
 
-// misuse is an error that only another command line or input can mend.
-type misuse struct{ error }
-
-func misusef(format string, args ...any) error { return misuse{fmt.Errorf(format, args...)} }
-
 // These end a run whose output has said all that there is to say.
 var (
 	errLeft     = errors.New("resources are left")
@@ -85,18 +82,14 @@ func run(ctx context.Context, sys system, args []string) int {
 	case errors.Is(err, flag.ErrHelp):
 		_, err = io.WriteString(sys.stdout, usage)
 	case err != nil:
-		err = misusef("%w\nteardown --help lists the flags", err)
+		err = misuse.Errorf("%w\nteardown --help lists the flags", err)
 	case opts.version:
 		_, err = io.WriteString(sys.stdout, version())
 	case opts.demo:
 		err = demo(ctx, sys, opts)
 	default:
-		j := &job{opts: opts, sys: sys}
-		if err = j.run(ctx); opts.format == formatJSON && !j.answered {
-			// A pipeline that reads the report gets one, however early the tool has stopped.
-			empty := summary{report: &deleter.Report{Results: j.unread}}
-			err = errors.Join(err, j.writeReportJSON(empty, err))
-		}
+		j := newJob(opts, sys)
+		err = j.answer(j.run(ctx))
 	}
 	switch {
 	case err == nil:
@@ -104,9 +97,9 @@ func run(ctx context.Context, sys system, args []string) int {
 	case errors.Is(err, errBlockers):
 		return exitBlockers
 	case !errors.Is(err, errLeft):
-		fmt.Fprintln(sys.stderr, "teardown:", printableLines(err.Error()))
+		fmt.Fprintln(sys.stderr, "teardown:", render.PrintableLines(err.Error()))
 	}
-	if _, ok := errors.AsType[misuse](err); ok {
+	if misuse.Is(err) {
 		return exitMisuse
 	}
 	return exitIncomplete
@@ -114,7 +107,7 @@ func run(ctx context.Context, sys system, args []string) int {
 
 // run plans and, where it is told to, deletes.
 func (j *job) run(ctx context.Context) error {
-	in, err := unlessCancelled(ctx, func() (*input, error) { return readInput(ctx, j.opts, j.sys) })
+	in, err := unlessCancelled(ctx, func() (*source, error) { return readSource(ctx, j.opts, j.sys) })
 	if err != nil {
 		return err
 	}
@@ -122,7 +115,7 @@ func (j *job) run(ctx context.Context) error {
 	var terminal io.ReadWriteCloser
 	if j.opts.delete && !j.opts.yes {
 		if terminal, err = j.sys.openTerminal(); err != nil {
-			return misusef("there is no terminal to ask for confirmation on; add --yes to delete without it")
+			return misuse.Errorf("there is no terminal to ask for confirmation on; add --yes to delete without it")
 		}
 		defer terminal.Close()
 	}
@@ -143,8 +136,8 @@ func (j *job) run(ctx context.Context) error {
 
 	err = j.checkLimits()
 	if terminal == nil || err != nil || len(j.plan.Steps) == 0 {
-		fmt.Fprintln(j.sys.stderr, j.planText())
-	} else if err = confirm(ctx, terminal, j.planText()+"\n"+j.promptText()); err == nil {
+		fmt.Fprintln(j.sys.stderr, j.view.PlanText())
+	} else if err = confirm(ctx, terminal, j.view.PlanText()+"\n"+j.view.PromptText()); err == nil {
 		err = j.checkStillCurrent(ctx)
 	}
 	if err != nil {
@@ -154,17 +147,20 @@ func (j *job) run(ctx context.Context) error {
 }
 
 // signIn connects, and says as whom.
-func (j *job) signIn(ctx context.Context) (err error) {
-	var p page
-	if warning := ignoredVariables(j.opts.auth); warning != "" {
-		j.warn("%s", warning)
-		j.writeWarnings(&p) // now, since it may explain a failure to sign in
-		j.warned = len(j.warnings)
+func (j *job) signIn(ctx context.Context) error {
+	if warning := signin.IgnoredVariables(j.opts.auth); warning != "" {
+		j.view.Warn("%s", warning)
 	}
-	if j.conn, err = j.sys.connect(ctx, j.opts); err == nil {
-		p.text("", "Signed in as %s.", j.conn.who)
+	session, err := j.sys.signIn(ctx, j.opts.auth, j.opts.cloud)
+	if err != nil {
+		fmt.Fprint(j.sys.stderr, j.view.SignInText(""))
+		if ctx.Err() != nil {
+			return errInterrupted
+		}
+		return err
 	}
-	fmt.Fprint(j.sys.stderr, p.String())
+	fmt.Fprint(j.sys.stderr, j.view.SignInText(session.Who))
+	j.conn, err = newConnection(session.Credential, session.Options)
 	return err
 }
 

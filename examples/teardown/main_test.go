@@ -22,6 +22,7 @@ import (
 
 	"github.com/disarm/disarm/armtest"
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/signin"
 )
 
 func TestMain(m *testing.M) {
@@ -53,6 +54,7 @@ const (
 	lock     = storage + "/providers/Microsoft.Authorization/locks/hold"
 	network  = demoNetwork + "virtualNetworks/shop"
 	routes   = demoNetwork + "routeTables/egress"
+	alerts   = group + "/providers/Microsoft.Insights/actionGroups/café alerts"
 	outsider = demoGroups + "shared/providers/Microsoft.Network/virtualNetworks/hub/subnets/tools"
 )
 
@@ -97,8 +99,8 @@ func (w *world) load(bodies ...object) {
 	require.NoError(w.t, w.Load(data))
 }
 
-func (w *world) client(context.Context, *options) (*connection, error) {
-	return newConnection(w.Credential(), *w.ClientOptions(), "a test")
+func (w *world) signIn(context.Context, signin.Source, string) (*signin.Session, error) {
+	return &signin.Session{Credential: w.Credential(), Options: *w.ClientOptions(), Who: "a test"}, nil
 }
 
 // run requires the exit code, and returns the output.
@@ -109,7 +111,7 @@ func (w *world) run(code int, args ...string) (stdout, stderr string) {
 	}
 	var out, errs bytes.Buffer
 	sys := system{
-		stdin: strings.NewReader(w.stdin), stdout: &out, stderr: &errs, screen: w.screen, connect: w.client,
+		stdin: strings.NewReader(w.stdin), stdout: &out, stderr: &errs, screen: w.screen, signIn: w.signIn,
 		openTerminal: func() (io.ReadWriteCloser, error) {
 			if w.terminal == nil {
 				return nil, errors.New("no such device")
@@ -146,11 +148,17 @@ func (w *world) writes() (paths []string) {
 	return paths
 }
 
-func (w *world) exist(want bool, ids ...string) {
+func (w *world) exist(want bool, all ...string) {
 	w.t.Helper()
-	for _, id := range ids {
+	for _, id := range all {
 		assert.Equal(w.t, want, w.Exists(id), id)
 	}
+}
+
+type fix struct {
+	Kind     deleter.ActionKind
+	ID, Flag string
+	Instead  bool
 }
 
 // output is the JSON of a plan or a report.
@@ -158,9 +166,13 @@ type output struct {
 	Results  []deleter.Result
 	Totals   map[string]int
 	Warnings []string
-	Groups   []groupChoice
-	Fixes    []fix
-	Error    string
+	Groups   []struct {
+		ID     string
+		Chosen bool
+		Why    string
+	}
+	Fixes []fix
+	Error string
 }
 
 // runJSON is run with --format json.

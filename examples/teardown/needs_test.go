@@ -14,6 +14,10 @@ import (
 
 	"github.com/disarm/disarm/armtest"
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
 	"github.com/disarm/disarm/internal/fakearm"
 )
 
@@ -48,7 +52,7 @@ func nightlyFlags(t *testing.T) []string {
 }
 
 func allKindsBut(kind deleter.ActionKind) string {
-	return join(slices.DeleteFunc(slices.Clone(actionKinds), func(other deleter.ActionKind) bool { return other == kind }), ",")
+	return list.Join(slices.DeleteFunc(slices.Clone(input.ActionKinds), func(other deleter.ActionKind) bool { return other == kind }), ",")
 }
 
 func TestAVaultStaysForALiveServerInAnotherGroup(t *testing.T) {
@@ -162,7 +166,7 @@ func TestAProtectedWatcherDoesNotKeepAnExpiredGroup(t *testing.T) {
 			_, text := w.run(exitDone, args...)
 			assert.Contains(t, text, "prod-hub/privateDnsZones/corp.example/virtualNetworkLinks/spoke")
 			w.exist(false, demoGroups+"ci-old")
-			assert.NotRegexp(t, "NetworkWatcherRG|prod-hub", join(w.writes(), " "))
+			assert.NotRegexp(t, "NetworkWatcherRG|prod-hub", list.Join(w.writes(), " "))
 		})
 	}
 }
@@ -184,16 +188,16 @@ func TestAFailedSearchBlocksUntilItIsWaived(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.loadKeyVault()
 		require.NoError(t, w.Inject(searchForbidden))
-		report, plan := w.run(exitIncomplete, "--delete", "--yes", groupOf(keyVault))
+		report, plan := w.run(exitIncomplete, "--delete", "--yes", ids.Group(keyVault))
 		for _, text := range []string{plan, report} {
 			assert.Contains(t, text, "fix:    --allow break="+keyVault+"\n")
 		}
 		assert.Contains(t, oneLine(report), "Could not be looked for: the users that only Resource Graph shows")
 
-		w.delete(exitIncomplete, "--allow", "break", "--protect", "prod-*", groupOf(keyVault))
+		w.delete(exitIncomplete, "--allow", "break", "--protect", "prod-*", ids.Group(keyVault))
 		w.exist(true, keyVault)
 
-		out, text := w.runJSON(exitDone, "--delete", "--yes", "--allow", "break="+keyVault, groupOf(keyVault))
+		out, text := w.runJSON(exitDone, "--delete", "--yes", "--allow", "break="+keyVault, ids.Group(keyVault))
 		assert.Equal(t, 2, strings.Count(text, "break   ci-old/vaults/keys (goes although its users are not known)"), text)
 		assert.Zero(t, out.Totals["outside"])
 	})
@@ -257,7 +261,7 @@ func TestADiskInAnotherGroupIsDetachedOrDeleted(t *testing.T) {
 	const machine = ours + "Compute/virtualMachines/m"
 	data := diskIn("theirs")
 	for allow, deleted := range map[string]int{"detach": 1, "delete=" + data: 2, "detach,delete": 1} {
-		t.Run(shorten(allow), func(t *testing.T) {
+		t.Run(render.Shorten(allow), func(t *testing.T) {
 			inWorld(t, func(t *testing.T, w *world) {
 				w.load(object{"id": data}, object{"id": machine, "properties": object{
 					"storageProfile": object{"osDisk": object{"deleteOption": "Delete", "managedDisk": object{"id": data}}},
@@ -285,7 +289,7 @@ func TestWhatIsKeptSaysWhy(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		w.loadKeyVault()
 		server := w.loadKeyUser("live", 0, nil)
-		report, plan := w.run(exitDone, "--delete", "--yes", "--keep", server, groupOf(keyVault))
+		report, plan := w.run(exitDone, "--delete", "--yes", "--keep", server, ids.Group(keyVault))
 		for _, text := range []string{plan, report} {
 			assert.Contains(t, text, "  why: ci-old/vaults/keys: live/servers/live needs it, at keyId\n")
 		}

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
 func TestEmpty(t *testing.T) {
@@ -87,7 +89,7 @@ func TestPurge(t *testing.T) {
 
 		out, _ = w.runJSON(exitDone, "--delete", "--yes", "--purge", vault)
 		assert.Empty(t, out.Results[0].Leftovers)
-		assert.Contains(t, join(w.writes(), " "), "/deletedVaults/shop-secrets/purge")
+		assert.Contains(t, list.Join(w.writes(), " "), "/deletedVaults/shop-secrets/purge")
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -15,7 +16,7 @@ func assertFits(t *testing.T, text string, maxLines int) {
 	assert.LessOrEqual(t, len(lines), maxLines, text)
 	for _, line := range lines {
 		if !strings.Contains(line, "fix:") {
-			assert.LessOrEqual(t, cells(line), pageWidth, line)
+			assert.LessOrEqual(t, ansi.StringWidth(line), 79, line)
 		}
 	}
 }

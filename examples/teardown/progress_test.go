@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -35,7 +36,7 @@ func TestLiveFramesFitTheScreen(t *testing.T) {
 			for _, frame := range frames {
 				tallest = max(tallest, strings.Count(frame, "\x1b[A"))
 				for line := range strings.SplitSeq(escapes.ReplaceAllString(frame, ""), "\n") {
-					widest = max(widest, cells(line))
+					widest = max(widest, ansi.StringWidth(line))
 				}
 			}
 			assert.LessOrEqual(t, widest, size[0])
@@ -49,11 +50,4 @@ func TestLiveFramesFitTheScreen(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestClip(t *testing.T) {
-	assert.Equal(t, "abc", clip("abc", 3))
-	assert.Equal(t, "a…", clip("abc", 2))
-	assert.Equal(t, "機…", clip("機械室", 4))
-	assert.Equal(t, "…/web", clipStart("shop/web", 5))
 }

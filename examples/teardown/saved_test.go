@@ -12,6 +12,7 @@ import (
 
 	"github.com/disarm/disarm/armtest"
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
 )
 
 // save makes a plan the next run's input.
@@ -33,7 +34,7 @@ func (w *world) save(args ...string) {
 			Absent   bool              `json:"absent,omitempty"`
 			Blockers []deleter.Blocker `json:"blockers,omitempty"`
 		} `json:"steps"`
-		Teardown request `json:"teardown"`
+		Teardown input.Request `json:"teardown"`
 	}
 	require.NoError(w.t, json.Unmarshal([]byte(w.stdin), &plan))
 	plan.Version = 1

@@ -8,25 +8,28 @@ import (
 	"strings"
 
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
 )
 
 // checkVersion1 refuses a plan of version 1 that is out of date. The library now finds more children
 // than the first release did. Such a child is no sign of a change, and goes with its parent as it did then.
 func (j *job) checkVersion1(ctx context.Context) error {
-	unlisted, err := j.saved.unlisted(ctx, j.conn.client)
+	unlisted, err := version1{j.saved}.unlisted(ctx, j.conn.client)
 	if err != nil {
 		return err
 	}
-	hidden, err := j.saved.hiddenChildren(ctx, j.conn, unlisted)
+	hidden, err := version1{j.saved}.hiddenChildren(ctx, j.conn, unlisted)
 	if err != nil {
-		return fmt.Errorf("checking whether the plan is out of date: %w", briefError{err})
+		return fmt.Errorf("checking whether the plan is out of date: %w", render.Brief(err))
 	}
-	if extra := slices.DeleteFunc(slices.Clone(unlisted), hidden.has); len(extra) > 0 {
+	if extra := slices.DeleteFunc(slices.Clone(unlisted), hidden.Has); len(extra) > 0 {
 		return fmt.Errorf("%w, or the first release did not know all that goes along: it would now also delete:\n  %s",
-			deleter.ErrStalePlan, join(extra, "\n  "))
+			deleter.ErrStalePlan, list.Join(extra, "\n  "))
 	}
 	if len(unlisted) > 0 {
-		j.warn("A plan of version 1 cannot list these children, which go with their parents: %s.", join(countsByType(unlisted), ", "))
+		j.view.Warn("A plan of version 1 cannot list these children, which go with their parents: %s.", list.Join(render.CountsByType(unlisted), ", "))
 	}
 	return nil
 }
@@ -34,42 +37,42 @@ func (j *job) checkVersion1(ctx context.Context) error {
 // hiddenChildren returns those of the ids that are nested in what the plan deletes, and that the first
 // release could not have listed. It saw the types of version1Children, what a group's listing has,
 // such as a database, and with a keep rule also each type that a provider declares.
-func (p *savedPlan) hiddenChildren(ctx context.Context, conn *connection, ids []string) (idSet, error) {
-	going, steps := idSet{}, stepIDs(&p.Plan)
+func (p version1) hiddenChildren(ctx context.Context, conn *connection, all []string) (ids.Set, error) {
+	going, steps := ids.Set{}, stepIDs(&p.Plan)
 	for _, step := range p.Steps {
 		if step.KeptFor == "" && !step.Absent {
-			going.add(step.ID)
-			going.add(step.With...)
+			going.Add(step.ID)
+			going.Add(step.With...)
 		}
 	}
-	children := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
-		return !going.encloses(id) || steps.has(id) || version1Children.has(typeOf(id))
+	children := slices.DeleteFunc(slices.Clone(all), func(id string) bool {
+		return !going.Encloses(id) || steps.Has(id) || version1Children.Has(ids.Type(id))
 	})
-	hidden := setOf(children...)
-	reveal := func(ids []string) {
-		for _, id := range ids {
-			delete(hidden, fold(id))
+	hidden := ids.SetOf(children...)
+	reveal := func(all []string) {
+		for _, id := range all {
+			delete(hidden, deleter.Key(id))
 		}
 	}
-	for _, group := range bucketsOf(children, groupOf) {
-		if group.key == "" {
+	for _, group := range list.Buckets(children, ids.Group) {
+		if group.Key == "" {
 			continue
 		}
-		listed, err := conn.contents(ctx, group.key)
+		listed, err := conn.contents(ctx, group.Key)
 		if err != nil {
 			return nil, err
 		}
 		reveal(listed)
 	}
-	if !p.request.hasUserRules() {
+	if !p.Request.HasUserRules() {
 		return hidden, nil
 	}
-	for _, typ := range bucketsOf(children, typeOf) {
-		switch declared, err := conn.knowsType(ctx, subscriptionOf(typ.items[0]), typ.key); {
+	for _, typ := range list.Buckets(children, ids.Type) {
+		switch declared, err := conn.knowsType(ctx, ids.Subscription(typ.Items[0]), typ.Key); {
 		case err != nil:
 			return nil, err
 		case declared:
-			reveal(typ.items)
+			reveal(typ.Items)
 		}
 	}
 	return hidden, nil
@@ -78,40 +81,40 @@ func (p *savedPlan) hiddenChildren(ctx context.Context, conn *connection, ids []
 // unlisted returns what the plan's deletes would now take, and it does not list: a new child, a disk
 // that has been tied to its machine, a resource that was absent. To compare like with like, it plans
 // again in the way that the plan was made.
-func (p *savedPlan) unlisted(ctx context.Context, client *deleter.Client) ([]string, error) {
+func (p version1) unlisted(ctx context.Context, client *deleter.Client) ([]string, error) {
 	graph, keep := deleter.NewGraph(client), newKeeper(p.rules())
-	if err := errors.Join(graph.Discover(ctx, p.request.IDs...), addAll(graph, keep.IDs)); err != nil {
+	if err := errors.Join(graph.Discover(ctx, p.Request.IDs...), addAll(graph, keep.IDs)); err != nil {
 		return nil, err
 	}
 	again, err := (&deleter.Deleter{Keep: keep.keepFunc()}).Plan(ctx, graph)
 	if err != nil {
 		return nil, err
 	}
-	listed, steps, along := idSet{}, idSet{}, idSet{}
+	listed, steps, along := ids.Set{}, ids.Set{}, ids.Set{}
 	for _, step := range p.Steps {
 		if step.KeptFor != "" {
 			continue
 		}
-		if steps.add(step.ID); !step.Absent {
-			listed.add(step.ID)
-			along.add(step.With...)
+		if steps.Add(step.ID); !step.Absent {
+			listed.Add(step.ID)
+			along.Add(step.With...)
 		}
 	}
 	// Version 1 lists a group that goes along, such as a cluster's node group, without its contents.
-	isListed := func(id string) bool { return along.has(id) || along.has(groupOf(id)) }
+	isListed := func(id string) bool { return along.Has(id) || along.Has(ids.Group(id)) }
 	var extra []string
 	for _, step := range again.Steps {
 		// What has arrived in a group is not taken: it blocks the group.
-		taken := steps.has(step.ID) || steps.encloses(step.ID)
+		taken := steps.Has(step.ID) || steps.Encloses(step.ID)
 		if taken && step.Expect != deleter.Kept && !step.Absent {
-			extra = append(extra, slices.DeleteFunc(listed.addNew(append(step.With, step.ID)...), isListed)...)
+			extra = append(extra, slices.DeleteFunc(listed.AddNew(append(step.With, step.ID)...), isListed)...)
 		}
 	}
 	return extra, nil
 }
 
 // version1Children has the child types that the first release always looked for. It never changes.
-var version1Children = setOf(strings.Fields(`
+var version1Children = ids.SetOf(strings.Fields(`
 	microsoft.cache/redis/linkedservers
 	microsoft.cdn/profiles/securitypolicies
 	microsoft.compute/galleries/images

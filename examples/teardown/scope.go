@@ -8,17 +8,19 @@ import (
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/deleter/sweep"
 	"github.com/disarm/disarm/deleter/tfstate"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
 )
 
 // The methods of this file fill a job's graph, one for each kind of input.
 
 // addIDs adds resources, and groups with their contents.
-func (j *job) addIDs(ctx context.Context, ids []string) error {
+func (j *job) addIDs(ctx context.Context, given []string) error {
 	var toRead []string
-	for _, id := range ids {
+	for _, id := range given {
 		if pattern := j.keep.protecting(id); pattern != "" {
 			// It goes into the graph unread, so that the report shows it as kept.
-			j.warn("%s stays: --protect %s covers it.", displayName(id), pattern)
+			j.view.Warn("%s stays: --protect %s covers it.", render.Name(id), pattern)
 			if err := j.add(id); err != nil {
 				return err
 			}
@@ -31,26 +33,26 @@ func (j *job) addIDs(ctx context.Context, ids []string) error {
 
 // addSweep adds the groups that a rule chooses.
 func (j *job) addSweep(ctx context.Context, rule sweep.Rule) error {
-	for _, subscription := range setOf().addNew(rule.Subscriptions...) {
+	for _, subscription := range ids.SetOf().AddNew(rule.Subscriptions...) {
 		rule.Subscriptions = []string{subscription}
 		choices, err := sweep.Groups(ctx, j.conn.client, rule)
 		if err != nil {
 			j.noteUnread("/subscriptions/"+subscription, err)
 		}
-		j.choices = append(j.choices, choices...)
+		j.view.Choices = append(j.view.Choices, choices...)
 	}
 
 	var chosen []string
 	swept := make(map[string]map[string]string)
-	for i, c := range j.choices {
+	for i, c := range j.view.Choices {
 		kept := j.keep.keeps(deleter.Resource{ID: c.ID, Tags: c.Tags})
 		switch {
 		case c.Err != nil:
 			j.noteUnread(c.ID, c.Err)
 		case c.Chosen && kept:
-			j.choices[i].Chosen, j.choices[i].Why = false, "a keep rule names it"
+			j.view.Choices[i].Chosen, j.view.Choices[i].Why = false, "a keep rule names it"
 		case c.Chosen:
-			chosen, swept[fold(c.ID)] = append(chosen, c.ID), c.Tags
+			chosen, swept[deleter.Key(c.ID)] = append(chosen, c.ID), c.Tags
 		}
 	}
 	if err := errors.Join(j.unreadError(), j.verifyExpiryTag(rule.ExpiryTag)); err != nil {
@@ -64,10 +66,10 @@ func (j *job) addSweep(ctx context.Context, rule sweep.Rule) error {
 // whatever else is in the group blocks it. So does a child that the state lacks, if Azure refuses its
 // parent's delete for it.
 func (j *job) addState(ctx context.Context, state *tfstate.State) error {
-	j.skipped, j.request.FromState = state.Skipped, true
+	j.view.Skipped, j.request.FromState = state.Skipped, true
 	var resources []string
 	for _, r := range state.Resources {
-		if !isGroup(r.ID) {
+		if !ids.IsGroup(r.ID) {
 			resources = append(resources, r.ID)
 		} else if err := j.add(r.ID); err != nil {
 			return err
@@ -76,32 +78,32 @@ func (j *job) addState(ctx context.Context, state *tfstate.State) error {
 	if err := j.discover(ctx, resources); err != nil {
 		return err
 	}
-	added := setOf(j.request.IDs...)
+	added := ids.SetOf(j.request.IDs...)
 	var unmanaged []string
 	for r := range j.graph.Resources() {
-		if !added.has(r.ID) && added.encloses(r.ID) {
+		if !added.Has(r.ID) && added.Encloses(r.ID) {
 			unmanaged = append(unmanaged, r.ID)
 		}
 	}
 	j.graph.Remove(unmanaged...)
 	// Adding them again merges in the state's dependencies and api-versions.
-	return j.graph.Add(slices.DeleteFunc(slices.Clone(state.Resources), func(r deleter.Resource) bool { return !added.has(r.ID) })...)
+	return j.graph.Add(slices.DeleteFunc(slices.Clone(state.Resources), func(r deleter.Resource) bool { return !added.Has(r.ID) })...)
 }
 
 // leaveGroups takes the groups themselves out of the graph, for --empty.
 func (j *job) leaveGroups() {
-	occupied := idSet{}
+	occupied := ids.Set{}
 	for r := range j.graph.Resources() {
-		if !isGroup(r.ID) {
-			occupied.add(groupOf(r.ID))
+		if !ids.IsGroup(r.ID) {
+			occupied.Add(ids.Group(r.ID))
 		}
 	}
 	for _, id := range j.request.IDs {
-		if !isGroup(id) || j.keep.protecting(id) != "" {
+		if !ids.IsGroup(id) || j.keep.protecting(id) != "" {
 			continue
 		}
-		if j.graph.Remove(id); !occupied.has(id) {
-			j.warn("There is nothing to delete in %s, or it does not exist.", displayName(id))
+		if j.graph.Remove(id); !occupied.Has(id) {
+			j.view.Warn("There is nothing to delete in %s, or it does not exist.", render.Name(id))
 		}
 	}
 }
@@ -113,29 +115,29 @@ func (j *job) add(id string) error {
 }
 
 // discover reads ids of the input into the graph. With --keep-going, it notes those that fail.
-func (j *job) discover(ctx context.Context, ids []string) error {
+func (j *job) discover(ctx context.Context, given []string) error {
 	discover := j.graph.Discover
 	if j.opts.withAttached {
 		discover = j.graph.DiscoverAttached
 	}
-	err := discover(ctx, ids...)
+	err := discover(ctx, given...)
 	if err == nil || !j.opts.keepGoing {
-		j.request.IDs = append(j.request.IDs, ids...)
+		j.request.IDs = append(j.request.IDs, given...)
 		return err
 	}
 
 	// The joined error does not say which id each cause belongs to, so those that failed are tried alone.
-	added := idSet{}
+	added := ids.Set{}
 	for r := range j.graph.Resources() {
-		added.add(r.ID)
+		added.Add(r.ID)
 	}
-	errs := inParallel(ids, func(id string) error {
-		if added.has(id) {
+	errs := inParallel(given, func(id string) error {
+		if added.Has(id) {
 			return nil
 		}
 		return discover(ctx, id)
 	})
-	for i, id := range ids {
+	for i, id := range given {
 		if errs[i] != nil {
 			j.noteUnread(id, errs[i])
 		} else {
@@ -146,24 +148,24 @@ func (j *job) discover(ctx context.Context, ids []string) error {
 }
 
 func (j *job) noteUnread(id string, err error) {
-	j.unread = append(j.unread, deleter.Result{ID: id, Outcome: deleter.Failed, Err: briefError{err}})
+	j.view.Unread = append(j.view.Unread, deleter.Result{ID: id, Outcome: deleter.Failed, Err: render.Brief(err)})
 }
 
 // unreadError returns why the run must stop over what it could not read, or nil.
 func (j *job) unreadError() error {
-	if j.opts.keepGoing || j.unread == nil {
+	if j.opts.keepGoing || j.view.Unread == nil {
 		return nil
 	}
 	var errs []error
-	for _, r := range j.unread {
+	for _, r := range j.view.Unread {
 		errs = append(errs, r.Err)
 	}
 	return errors.Join(append(errs, errors.New("--keep-going would go on with the rest"))...)
 }
 
-func addAll(graph *deleter.Graph, ids []string) error {
-	resources := make([]deleter.Resource, len(ids))
-	for i, id := range ids {
+func addAll(graph *deleter.Graph, given []string) error {
+	resources := make([]deleter.Resource, len(given))
+	for i, id := range given {
 		resources[i].ID = id
 	}
 	return graph.Add(resources...)

@@ -15,13 +15,15 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
 // tenantsAsked returns the tenants in which the tool has asked for a token.
 func (w *world) tenantsAsked() (tenants []string) {
 	for _, r := range w.Requests() {
 		if tenant, ok := strings.CutSuffix(r.Path, "/oauth2/v2.0/token"); ok {
-			tenants = appendNew(tenants, tenant[1:])
+			tenants = list.AppendNew(tenants, tenant[1:])
 		}
 	}
 	return tenants
@@ -81,27 +83,12 @@ func TestIgnoredVariablesGetAWarning(t *testing.T) {
 	out, stderr := w.runJSON(exitDone, group)
 	const warning = "set and ignored: ARM_CLIENT_ID, ARM_CLIENT_SECRET. Add --auth terraform"
 	assert.Equal(t, 1, strings.Count(oneLine(stderr), warning), stderr)
-	assert.Contains(t, join(out.Warnings, " "), warning)
+	assert.Contains(t, list.Join(out.Warnings, " "), warning)
 	assert.Equal(t, []string{"tenant"}, w.tenantsAsked())
-}
-
-func TestTerraformsCloud(t *testing.T) {
-	t.Setenv("ARM_ENVIRONMENT", "USGovernment")
-	for flag, want := range map[string]string{"": "usgov", "china": "china"} {
-		name, err := terraformCloud(flag)
-		require.NoError(t, err)
-		assert.Equal(t, want, name)
-	}
-	t.Setenv("ARM_METADATA_HOSTNAME", "cloud.example")
-	_, err := terraformCloud("")
-	assert.ErrorContains(t, err, "--cloud FILE")
 }
 
 func TestAzureCLIGivesTheAccountAndTheSubscription(t *testing.T) {
 	w := binaryWorld(t)
-	token := "x." + base64.RawURLEncoding.EncodeToString([]byte(`{"upn": "operator@example.com", "appid": "cli", "tid": "t"}`)) + ".x"
-	assert.Equal(t, "operator@example.com in the tenant t, through the Azure CLI", identity{source: "the Azure CLI"}.describe(token))
-
 	dir := t.TempDir()
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "az"), []byte("#!/bin/sh\necho '{\"id\": \""+subscription+"\"}'\n"), 0o700))
 	w.load(object{"id": vault})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/disarm/disarm/armtest"
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
 	"github.com/disarm/disarm/internal/fakearm"
 )
 
@@ -67,7 +68,7 @@ func TestErrorsQuoteNoSecret(t *testing.T) {
 		strings.Replace(string(state), `"`+secret+`"`, secret, 1), "wrapper output\n" + string(state), string(state[1:]),
 		`password = "` + secret + `"`, "https://example.com/state?sig=" + secret,
 	} {
-		_, err := parseInput(strings.NewReader(text))
+		_, err := input.Parse(strings.NewReader(text))
 		require.Error(t, err)
 		assert.NotRegexp(t, secret+"|'M'", err.Error())
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/disarm/disarm/armtest"
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
 func diskIn(group string) string { return demoGroups + group + "/providers/Microsoft.Compute/disks/d" }
@@ -111,7 +112,7 @@ func TestASweepPurgesInATaggedGroupAndCanRunAgain(t *testing.T) {
 			assert.Empty(t, out.Warnings)
 			assert.Zero(t, out.Totals["leftovers"])
 		}
-		assert.Contains(t, join(w.writes(), " "), "/deletedVaults/keys/purge")
+		assert.Contains(t, list.Join(w.writes(), " "), "/deletedVaults/keys/purge")
 	})
 }
 
@@ -120,7 +121,7 @@ func TestAFailedSearchHoldsBackVaults(t *testing.T) {
 		used := w.loadUsedVault()
 		require.NoError(t, w.Inject(armtest.Fault{Path: "Microsoft.ResourceGraph", Status: 403, Code: "AccessDenied"}))
 		out, _ := w.runJSON(exitIncomplete, sweepCI("--keep-tag", "persist", "--keep-going")...)
-		assert.Contains(t, join(out.Warnings, " "), "Resource Graph")
+		assert.Contains(t, list.Join(out.Warnings, " "), "Resource Graph")
 		w.exist(true, used)
 		w.exist(false, diskIn("ci-1"))
 	})

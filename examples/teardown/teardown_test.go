@@ -225,15 +225,9 @@ func TestTextStaysText(t *testing.T) {
 		inWorld(t, func(t *testing.T, w *world) {
 			require.NoError(t, w.Inject(armtest.Fault{Method: "DELETE", Status: 403, Code: "Denied", Message: odd}))
 			var out strings.Builder
-			run(w.ctx, system{stdout: &out, stderr: &out, connect: w.client}, args)
+			run(w.ctx, system{stdout: &out, stderr: &out, signIn: w.signIn}, args)
 			assert.NotEmpty(t, out.String())
 			assert.False(t, strings.ContainsAny(out.String(), "\x1b\u009b\u202e\a"), "%q", out.String())
 		})
 	}
-}
-
-func TestJSONIsASCII(t *testing.T) {
-	var out strings.Builder
-	require.NoError(t, writeJSON(&out, []byte(`"é😀"`)))
-	assert.Equal(t, "\"\\u00e9\\ud83d\\ude00\"\n", out.String())
 }

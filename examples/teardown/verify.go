@@ -10,6 +10,11 @@ import (
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
+	"github.com/disarm/disarm/examples/teardown/internal/misuse"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
 )
 
 // The checks of this file find the mistakes in a command that only ARM can reveal. Each of them
@@ -18,24 +23,24 @@ import (
 // verifyKeptIDs stops the run unless each id to keep can be read. An id of a saved plan may have
 // gone since the plan was made, but one of the command line must exist.
 func (j *job) verifyKeptIDs(ctx context.Context) error {
-	typed := setOf(j.opts.keep.IDs...)
-	return errors.Join(inParallel(j.request.keepRules.IDs, func(id string) error {
+	typed := ids.SetOf(j.opts.keep.IDs...)
+	return errors.Join(inParallel(j.request.KeepRules.IDs, func(id string) error {
 		switch found, err := j.conn.lookUp(ctx, id); {
 		case errclass.Is(err, errclass.Invalid):
-			return misusef("--keep %s: ARM does not accept this id, so check its spelling: %s", id, brief(err))
+			return misuse.Errorf("--keep %s: ARM does not accept this id, so check its spelling: %s", id, render.Brief(err))
 		case err != nil:
-			return fmt.Errorf("--keep %s cannot be confirmed: %s", id, brief(err))
-		case !found.exists && typed.has(id):
-			return misusef("--keep %s: there is no such resource", id)
+			return fmt.Errorf("--keep %s cannot be confirmed: %s", id, render.Brief(err))
+		case !found.exists && typed.Has(id):
+			return misuse.Errorf("--keep %s: there is no such resource", id)
 		}
 		return nil
 	})...)
 }
 
 // verifySpelling refuses an id that does not exist as it is spelled, where another reading does.
-func (j *job) verifySpelling(ctx context.Context, in *input) error {
-	errs := inParallel(setOf().addNew(in.named()...), func(id string) error {
-		readings := otherReadings(id, in.fromJSON || in.ids == nil)
+func (j *job) verifySpelling(ctx context.Context, in *source) error {
+	errs := inParallel(ids.SetOf().AddNew(in.Named()...), func(id string) error {
+		readings := input.OtherReadings(id, in.FromJSON || in.IDs == nil)
 		if readings == nil {
 			return nil
 		}
@@ -43,17 +48,17 @@ func (j *job) verifySpelling(ctx context.Context, in *input) error {
 			return nil
 		}
 		for _, other := range readings {
-			switch found, err := j.conn.lookUp(ctx, other.id); {
+			switch found, err := j.conn.lookUp(ctx, other.ID); {
 			case found.exists:
-				return misusef("%q was not found, but %q exists; %s", id, other.id, other.cure)
+				return misuse.Errorf("%q was not found, but %q exists; %s", id, other.ID, other.Cure)
 			case err != nil && !errclass.Is(err, errclass.Invalid):
-				return fmt.Errorf("%q was not found, and may mean %q, which cannot be read: %s", id, other.id, brief(err))
+				return fmt.Errorf("%q was not found, and may mean %q, which cannot be read: %s", id, other.ID, render.Brief(err))
 			}
 		}
 		return nil
 	})
 	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
-	return errors.Join(errs[:min(len(errs), maxErrors)]...)
+	return errors.Join(errs[:min(len(errs), input.MaxErrors)]...)
 }
 
 // tagList matches what looks like several tags or values: "a,b", "env=dev,test" or "a=1 b=2".
@@ -62,7 +67,7 @@ var tagList = regexp.MustCompile(`[,;]|=.*\s.*=`)
 // verifyExpiryTag looks whether any group has the tag. A wrong name lets the age decide for a group
 // whose life was extended.
 func (j *job) verifyExpiryTag(name string) error {
-	for _, c := range j.choices {
+	for _, c := range j.view.Choices {
 		for have := range c.Tags {
 			if sameText(have, name) {
 				return nil
@@ -71,9 +76,9 @@ func (j *job) verifyExpiryTag(name string) error {
 	}
 	switch {
 	case strings.ContainsAny(name, ",;="):
-		return misusef("--expiry-tag %s is the name of one tag, and no group has it; give one name, with no value", name)
+		return misuse.Errorf("--expiry-tag %s is the name of one tag, and no group has it; give one name, with no value", name)
 	case name != "":
-		j.warn("--expiry-tag %s is on no group.", name)
+		j.view.Warn("--expiry-tag %s is on no group.", name)
 	}
 	return nil
 }
@@ -85,27 +90,27 @@ func (j *job) verifyUnmatchedRules(ctx context.Context) error {
 		case j.keep.matchedTags[tag] != nil:
 			j.warnIfOnlyElsewhere("--keep-tag "+tag, j.keep.matchedTags[tag])
 		case tagList.MatchString(tag):
-			return misusef("--keep-tag %s is one tag, and nothing has it; for several, repeat --keep-tag", tag)
+			return misuse.Errorf("--keep-tag %s is one tag, and nothing has it; for several, repeat --keep-tag", tag)
 		default:
-			j.warn("--keep-tag %s matches nothing.", tag)
+			j.view.Warn("--keep-tag %s matches nothing.", tag)
 		}
 	}
-	return j.verifyUnmatchedTypes(ctx, subscriptionOf(j.request.IDs[0]))
+	return j.verifyUnmatchedTypes(ctx, ids.Subscription(j.request.IDs[0]))
 }
 
 // warnIfOnlyElsewhere warns of a rule that has matched in none of the groups that the plan concerns. The rules see
 // the whole subscription, where a stranger's tag could hide that the input has another. For a sweep that is usual.
-func (j *job) warnIfOnlyElsewhere(rule string, groups idSet) {
+func (j *job) warnIfOnlyElsewhere(rule string, groups ids.Set) {
 	if len(j.request.SweptTags) > 0 || len(j.plan.Steps) == 0 {
 		return
 	}
 	for _, step := range j.plan.Steps {
-		blockers := mapped(step.Blockers, func(b deleter.Blocker) string { return b.ID })
-		if slices.ContainsFunc(slices.Concat([]string{step.ID}, step.With, blockers), func(id string) bool { return groups.has(groupOf(id)) }) {
+		blockers := list.Map(step.Blockers, func(b deleter.Blocker) string { return b.ID })
+		if slices.ContainsFunc(slices.Concat([]string{step.ID}, step.With, blockers), func(id string) bool { return groups.Has(ids.Group(id)) }) {
 			return
 		}
 	}
-	j.warn("%s matches only in other groups.", rule)
+	j.view.Warn("%s matches only in other groups.", rule)
 }
 
 // verifyUnmatchedTypes asks ARM whether it knows each type to keep that has matched nothing.
@@ -118,11 +123,11 @@ func (j *job) verifyUnmatchedTypes(ctx context.Context, subscription string) err
 		}
 		switch known, err := j.conn.knowsType(ctx, subscription, typ); {
 		case err != nil:
-			return fmt.Errorf("--keep-type %s cannot be confirmed: %s", typ, brief(err))
+			return fmt.Errorf("--keep-type %s cannot be confirmed: %s", typ, render.Brief(err))
 		case !known:
-			return misusef(`--keep-type %s: ARM knows no such type; "az resource list --query [].type" shows those in use`, typ)
+			return misuse.Errorf(`--keep-type %s: ARM knows no such type; "az resource list --query [].type" shows those in use`, typ)
 		}
-		j.warn("--keep-type %s matches nothing.", typ)
+		j.view.Warn("--keep-type %s matches nothing.", typ)
 	}
 	return nil
 }

@@ -15,13 +15,13 @@ func TestAnIDWithExtraTextIsNotAbsent(t *testing.T) {
 	endToEnd(t, func(t *testing.T, w *world) {
 		w.load(object{"id": alerts})
 		for line, want := range map[string]string{
-			vault + ",westeurope": cureExtraText, vault + "  shop-secrets": cureExtraText, vault + " # old": cureExtraText,
-			vault + "|audit": cureExtraText, vault + ";x": cureExtraText, alerts + ",global": cureExtraText,
-			`"` + vault + `","westeurope"`:             cureExtraText,
-			`["` + vault + `|audit"]`:                  cureExtraText,
-			vault + ": failed":                         cureExtraText,
-			vault + "\u3000old":                        cureExtraText,
-			group + ",westeurope":                      cureExtraText,
+			vault + ",westeurope": "give each id alone", vault + "  shop-secrets": "give each id alone", vault + " # old": "give each id alone",
+			vault + "|audit": "give each id alone", vault + ";x": "give each id alone", alerts + ",global": "give each id alone",
+			`"` + vault + `","westeurope"`:             "give each id alone",
+			`["` + vault + `|audit"]`:                  "give each id alone",
+			vault + ": failed":                         "give each id alone",
+			vault + "\u3000old":                        "give each id alone",
+			group + ",westeurope":                      "give each id alone",
 			strings.Replace(alerts, "é", "e\u0301", 1): "apart from their letters",
 			vault[:len(vault)-4] + "...":               "-ExpandProperty",
 		} {

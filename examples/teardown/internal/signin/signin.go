@@ -1,4 +1,5 @@
-package main
+// Package signin signs in to Azure in exactly one way, which the environment and --auth decide.
+package signin
 
 import (
 	"cmp"
@@ -14,14 +15,17 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+
+	"github.com/disarm/disarm/examples/teardown/internal/misuse"
 )
 
-// authSource is the value of --auth.
-type authSource string
+// Source is the value of --auth.
+type Source string
 
+// The sources of a sign-in.
 const (
-	authAzure     authSource = "azure"
-	authTerraform authSource = "terraform"
+	Azure     Source = "azure"
+	Terraform Source = "terraform"
 )
 
 // identity is a credential, with what is known of its owner before any request.
@@ -40,34 +44,39 @@ type authority struct {
 	custom bool
 }
 
-// connect signs in, so that a failure to is told once, and not for each id.
-func connect(ctx context.Context, opts *options) (*connection, error) {
-	name, newIdentity := opts.cloud, azureIdentity
-	if opts.auth == authTerraform {
+// Session is a sign-in that has worked.
+type Session struct {
+	Credential azcore.TokenCredential
+	Options    arm.ClientOptions
+	Who        string // for people
+}
+
+// SignIn signs in, so that a failure to is told once, and not for each id.
+// name is the value of --cloud.
+func SignIn(ctx context.Context, auth Source, name string) (*Session, error) {
+	newIdentity := azureIdentity
+	if auth == Terraform {
 		var err error
 		if name, err = terraformCloud(name); err != nil {
-			return nil, misuse{err}
+			return nil, misuse.Mark(err)
 		}
 		newIdentity = terraformIdentity
 	}
 	config, custom, err := findCloud(name)
 	if err != nil {
-		return nil, misusef("--cloud %s: %w", name, err)
+		return nil, misuse.Errorf("--cloud %s: %w", name, err)
 	}
 	at := authority{policy.ClientOptions{Cloud: config}, custom}
 	who, err := newIdentity(at)
 	if err != nil {
-		return nil, misusef("signing in: %w", err)
+		return nil, misuse.Errorf("signing in: %w", err)
 	}
 	scope := config.Services[cloud.ResourceManager].Audience + "/.default" // as azcore asks, so the token is cached
 	token, err := who.GetToken(ctx, policy.TokenRequestOptions{Scopes: []string{scope}})
-	switch {
-	case ctx.Err() != nil:
-		return nil, errInterrupted
-	case err != nil:
+	if err != nil {
 		return nil, fmt.Errorf("signing in through %s: %w\nteardown --help says how it signs in", who.source, err)
 	}
-	return newConnection(who.TokenCredential, arm.ClientOptions{ClientOptions: at.options}, who.describe(token.Token))
+	return &Session{who.TokenCredential, arm.ClientOptions{ClientOptions: at.options}, who.describe(token.Token)}, nil
 }
 
 // azureIdentity picks one way to sign in, where DefaultAzureCredential would try many: a tool that

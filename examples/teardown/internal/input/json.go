@@ -1,4 +1,4 @@
-package main
+package input
 
 import (
 	"bytes"
@@ -46,14 +46,14 @@ func (d document) fieldsOf(object span) (fields, error) {
 }
 
 // parseJSON reads a saved plan, a Terraform state, or any number of resources, arrays and pages.
-func parseJSON(text []byte) (*input, error) {
+func parseJSON(text []byte) (*Input, error) {
 	d := document(text)
-	var list idList
+	var found idList
 	for value, err := range d.values() {
 		if err != nil {
 			return nil, err
 		}
-		whole, err := d.addValue(&list, value)
+		whole, err := d.addValue(&found, value)
 		switch {
 		case err != nil:
 			return nil, err
@@ -61,21 +61,21 @@ func parseJSON(text []byte) (*input, error) {
 			return nil, fmt.Errorf("%s: a plan or a state must be alone in its file", d.line(value.start))
 		case whole != nil:
 			return whole, nil
-		case list.full():
-			return nil, list.err()
+		case found.full():
+			return nil, found.err()
 		}
 	}
-	return &input{ids: list.ids, fromJSON: true}, list.err()
+	return &Input{IDs: found.ids, FromJSON: true}, found.err()
 }
 
 // addValue adds the ids of a top-level value to the list. A plan or a state it returns instead.
-func (d document) addValue(list *idList, value span) (whole *input, err error) {
+func (d document) addValue(found *idList, value span) (whole *Input, err error) {
 	if value.isArray() {
-		d.addRows(list, value)
+		d.addRows(found, value)
 		return nil, nil
 	}
 	if !value.isObject() {
-		d.addRow(list, value)
+		d.addRow(found, value)
 		return nil, nil
 	}
 	f, err := d.fieldsOf(value)
@@ -83,15 +83,15 @@ func (d document) addValue(list *idList, value span) (whole *input, err error) {
 	case err != nil:
 		return nil, err
 	case f.has("id"), f.has("resourceid"):
-		d.addRow(list, value)
+		d.addRow(found, value)
 		return nil, nil
 	case f.has("steps"):
 		saved, err := d.plan(value, f)
-		return &input{saved: saved}, err
+		return &Input{Saved: saved}, err
 	case f["data"].isArray():
-		return nil, d.addPage(list, f, f["data"])
+		return nil, d.addPage(found, f, f["data"])
 	case f["value"].isArray():
-		return nil, d.addPage(list, f, f["value"])
+		return nil, d.addPage(found, f, f["value"])
 	case f.has("results"):
 		return nil, errors.New("it is a report, not a plan; to go on with a run, give the same input again")
 	case slices.ContainsFunc(stateKeys, f.has):
@@ -99,12 +99,12 @@ func (d document) addValue(list *idList, value span) (whole *input, err error) {
 			return nil, err
 		}
 		state, err := tfstate.Read(bytes.NewReader(d))
-		return &input{state: state}, err
+		return &Input{State: state}, err
 	}
 	return nil, fmt.Errorf(`%s: the object has no "id", no "data" array, and is no plan or Terraform state`, d.line(value.start))
 }
 
-// maxValues bounds the memory for a plan or a state, which maxInput does not: "{}," is three bytes,
+// maxValues bounds the memory for a plan or a state, which the limit on the size does not: "{}," is three bytes,
 // and decodes to a struct.
 const maxValues = 2_000_000
 
@@ -116,7 +116,7 @@ func (s span) checkSize() error {
 }
 
 // addPage refuses rows that say that they are not all.
-func (d document) addPage(list *idList, f fields, rows span) error {
+func (d document) addPage(found *idList, f fields, rows span) error {
 	partial := func(field span, why string) error {
 		return fmt.Errorf("%s: the list is not whole: %s; narrow the query, or gather the ids of all its pages, one a line", d.line(field.start), why)
 	}
@@ -128,30 +128,30 @@ func (d document) addPage(list *idList, f fields, rows span) error {
 	if field := f["resulttruncated"]; strings.EqualFold(field.text(), "true") {
 		return partial(field, "it is truncated")
 	}
-	count := d.addRows(list, rows)
-	if total, _ := strconv.ParseFloat(f["totalrecords"].text(), 64); total > float64(count) && !list.full() {
+	count := d.addRows(found, rows)
+	if total, _ := strconv.ParseFloat(f["totalrecords"].text(), 64); total > float64(count) && !found.full() {
 		return partial(f["totalrecords"], fmt.Sprintf("it has %d of %.0f records", count, total))
 	}
 	return nil
 }
 
-func (d document) addRows(list *idList, rows span) (count int) {
+func (d document) addRows(found *idList, rows span) (count int) {
 	for row := range rows.members() {
 		count++
-		if d.addRow(list, row); list.full() {
+		if d.addRow(found, row); found.full() {
 			break
 		}
 	}
 	return count
 }
 
-func (d document) addRow(list *idList, row span) {
+func (d document) addRow(found *idList, row span) {
 	id, err := idOf(row)
 	where := func() string { return d.line(cmp.Or(id.start, row.start)) }
 	if err != nil {
-		list.fail(err, where)
+		found.fail(err, where)
 	} else {
-		list.add(id.text(), where)
+		found.add(id.text(), where)
 	}
 }
 

@@ -1,4 +1,4 @@
-package main
+package render
 
 import (
 	"cmp"
@@ -20,9 +20,9 @@ const (
 	undoNoticeAfter = time.Second
 )
 
-// progress writes a line for each event worth keeping. On a terminal it also draws, under those
+// Progress writes a line for each event worth keeping. On a terminal it also draws, under those
 // lines, the resources that are being worked on.
-type progress struct {
+type Progress struct {
 	out    io.Writer
 	screen func() (columns, rows int) // nil for plain lines
 	began  time.Time
@@ -49,9 +49,11 @@ type logLine struct {
 	verb, name, detail string
 }
 
-func startProgress(ctx context.Context, sys system, total int) *progress {
-	p := &progress{
-		out: sys.stderr, screen: sys.screen, began: time.Now(), total: total,
+// StartProgress begins to show a run of total resources. screen measures out, and is nil for plain lines. The caller must
+// call Stop.
+func StartProgress(ctx context.Context, out io.Writer, screen func() (columns, rows int), total int) *Progress {
+	p := &Progress{
+		out: out, screen: screen, began: time.Now(), total: total,
 		quit: make(chan struct{}), active: make(map[string]*activity),
 	}
 	if p.screen != nil {
@@ -62,7 +64,7 @@ func startProgress(ctx context.Context, sys system, total int) *progress {
 }
 
 // explainUndoing says why an interrupted run has not ended, so that the person does not end it by force.
-func (p *progress) explainUndoing(ctx context.Context) {
+func (p *Progress) explainUndoing(ctx context.Context) {
 	select {
 	case <-ctx.Done():
 	case <-p.quit:
@@ -83,17 +85,18 @@ func (p *progress) explainUndoing(ctx context.Context) {
 	}
 }
 
-// stop leaves only the lasting lines on the screen.
-func (p *progress) stop() {
+// Stop leaves only the lasting lines on the screen.
+func (p *Progress) Stop() {
 	close(p.quit)
 	p.drawing.Wait()
 }
 
-// observe is the run's OnEvent.
-func (p *progress) observe(e deleter.Event) {
+// Observe is the run's OnEvent.
+func (p *Progress) Observe(e deleter.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	line := logLine{at: e.Time.Sub(p.began), verb: string(e.Kind), name: displayName(e.ID)}
+	e.Reason = nameFlag(e.Reason)
+	line := logLine{at: e.Time.Sub(p.began), verb: string(e.Kind), name: Name(e.ID)}
 	routine := false // the live rows tell it, so a terminal needs no lasting line
 	switch e.Kind {
 	case deleter.EventStart:
@@ -105,16 +108,16 @@ func (p *progress) observe(e deleter.Event) {
 		}
 		a.waiting, routine = line.detail, e.Wait == 0 || e.Status != ""
 	case deleter.EventAction:
-		line.verb, line.name, line.detail = string(e.Action.Kind), displayName(e.Action.ID), "for "+line.name
+		line.verb, line.name, line.detail = string(e.Action.Kind), Name(e.Action.ID), "for "+line.name
 	case deleter.EventStep:
-		line.detail = printable(shorten(e.Reason))
+		line.detail = printable(Shorten(e.Reason))
 	case deleter.EventEnd:
 		if e.Outcome == deleter.Interrupted {
 			return // the report follows at once, and tells what was active
 		}
 		p.ended++
 		delete(p.active, e.ID)
-		line.verb, line.detail = string(e.Outcome), printable(shorten(e.Reason))
+		line.verb, line.detail = string(e.Outcome), printable(Shorten(e.Reason))
 	default:
 		return
 	}
@@ -132,7 +135,7 @@ func waitingFor(e deleter.Event) string {
 			text += fmt.Sprintf(" and %d more", len(e.BlockedBy)-1)
 		}
 	}
-	return printable(shorten(text))
+	return printable(Shorten(text))
 }
 
 func clock(d time.Duration) string {
@@ -148,7 +151,7 @@ func (l logLine) String() string {
 	return l.head() + l.name + ": " + l.detail
 }
 
-func (p *progress) animate() {
+func (p *Progress) animate() {
 	ticker := time.NewTicker(frameInterval)
 	defer ticker.Stop()
 	for {
@@ -164,7 +167,7 @@ func (p *progress) animate() {
 
 // frame replaces the live rows. Between frames the cursor rests at their top, so that erasing them
 // needs no count of lines, which a resize or an echoed key would falsify.
-func (p *progress) frame(live bool) string {
+func (p *Progress) frame(live bool) string {
 	columns, rows := p.screen()
 	columns-- // some terminals wrap on the last column
 	p.mu.Lock()
@@ -191,7 +194,7 @@ func (p *progress) frame(live bool) string {
 
 // liveRows returns the count, and the resources that have been at it longest. They take at most
 // two thirds of the screen.
-func (p *progress) liveRows(columns, rows int) []string {
+func (p *Progress) liveRows(columns, rows int) []string {
 	active := slices.SortedFunc(maps.Values(p.active), func(a, b *activity) int {
 		return cmp.Or(a.since.Compare(b.since), cmp.Compare(a.name, b.name))
 	})

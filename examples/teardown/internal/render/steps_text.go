@@ -1,29 +1,30 @@
-package main
+package render
 
 import (
 	"cmp"
 
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
 )
 
 // writeSteps writes every step of a plan, in the order of deletion.
-func (j *job) writeSteps(p *page) {
+func (v *View) writeSteps(p *page) {
 	verbs := make(map[string]string)
-	f := j.preview
-	for verb, ids := range map[string][]string{"blocked": f.blocked, "keep": f.kept, "absent": f.absent} {
-		for _, id := range ids {
-			verbs[fold(id)] = verb
+	f := v.Forecast
+	for verb, all := range map[string][]string{"blocked": f.Held, "keep": f.Kept, "absent": f.Absent} {
+		for _, id := range all {
+			verbs[deleter.Key(id)] = verb
 		}
 	}
-	for _, step := range j.plan.Steps {
-		p.line("%-7s %s", cmp.Or(verbs[fold(step.ID)], "delete"), step.ID)
+	for _, step := range v.Plan.Steps {
+		p.line("%-7s %s", cmp.Or(verbs[deleter.Key(step.ID)], "delete"), step.ID)
 		writeStepDetails(p, step)
 	}
 }
 
 func writeStepDetails(p *page, step deleter.Step) {
-	detail := func(label, text string) { p.text("        "+label, "%s", shorten(text)) }
-	if step.KeptFor != "" && fold(step.KeptFor) != fold(step.ID) {
+	detail := func(label, text string) { p.text("        "+label, "%s", Shorten(text)) }
+	if step.KeptFor != "" && deleter.Key(step.KeptFor) != deleter.Key(step.ID) {
 		detail("for     ", step.KeptFor)
 		if step.Why != "" {
 			detail("why     ", step.Why)
@@ -36,7 +37,7 @@ func writeStepDetails(p *page, step deleter.Step) {
 		detail("refusal ", step.Denied)
 	}
 	for _, edge := range step.After {
-		if !isGroup(step.ID) || fold(groupOf(edge.ID)) != fold(step.ID) { // a group plainly follows its contents
+		if !ids.IsGroup(step.ID) || deleter.Key(ids.Group(edge.ID)) != deleter.Key(step.ID) { // a group plainly follows its contents
 			detail("after   ", edge.ID+", which "+edge.Why)
 		}
 	}

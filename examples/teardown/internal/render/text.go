@@ -1,9 +1,8 @@
-package main
+package render
 
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -12,10 +11,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"golang.org/x/text/width"
-
-	"github.com/disarm/disarm/errclass"
 )
 
 // printable escapes all that a terminal could take for a command, or that could reorder a line.
@@ -31,30 +27,14 @@ func printable(s string) string {
 	return b.String()
 }
 
-// printableLines keeps the lines of a message, and indents them so that none passes for another message.
-func printableLines(s string) string {
+// PrintableLines keeps the lines of a message, and indents them so that none passes for another message.
+func PrintableLines(s string) string {
 	lines := strings.Split(strings.TrimSpace(s), "\n")
 	for i, line := range lines {
 		lines[i] = printable(line)
 	}
 	return strings.Join(lines, "\n  ")
 }
-
-// brief returns an error's text with one line in place of the page that azcore prints for a response.
-func brief(err error) string {
-	answer, ok := errors.AsType[*azcore.ResponseError](err)
-	if !ok {
-		return err.Error()
-	}
-	info := errclass.Classify(answer)
-	return strings.Replace(err.Error(), answer.Error(), fmt.Sprintf("%d %s: %s", info.Status, info.Code, info.Message), 1)
-}
-
-// briefError is an error with the text that brief gives.
-type briefError struct{ cause error }
-
-func (e briefError) Error() string { return brief(e.cause) }
-func (e briefError) Unwrap() error { return e.cause }
 
 // writeJSON writes valid JSON indented, and in ASCII: safe for a terminal, and for a shell that
 // recodes what it redirects.

@@ -1,12 +1,15 @@
-package main
+package signin
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"os"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+
+	"github.com/disarm/disarm/examples/teardown/internal/textfile"
 )
 
 // findCloud returns a cloud by name, or a custom one from a file.
@@ -30,14 +33,14 @@ func readCloud(path string) (config cloud.Configuration, err error) {
 		return config, fmt.Errorf("it is not public, usgov, china or a file: %w", err)
 	}
 	defer file.Close()
-	text, err := readText(file)
+	text, err := textfile.Read(file)
 	if err != nil {
 		return config, err
 	}
 	var shown struct {
 		Endpoints struct{ ResourceManager, ActiveDirectory, ActiveDirectoryResourceID string }
 	}
-	if err := document(text).decode(span{raw: text}, &shown); err != nil {
+	if err := json.Unmarshal(text, &shown); err != nil {
 		return config, err
 	}
 	e := shown.Endpoints

@@ -1,4 +1,4 @@
-package main
+package input
 
 import (
 	"encoding/json"
@@ -16,7 +16,12 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-const alerts = group + "/providers/Microsoft.Insights/actionGroups/café alerts"
+const (
+	group   = "/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/shop"
+	vault   = group + "/providers/Microsoft.KeyVault/vaults/shop-secrets"
+	network = group + "/providers/Microsoft.Network/virtualNetworks/shop"
+	alerts  = group + "/providers/Microsoft.Insights/actionGroups/café alerts"
+)
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	encodings := []encoding.Encoding{
@@ -24,18 +29,18 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	}
 	for _, name := range []string{"ids.txt", "resource-list.json", "graph-query.json", "plan-v1.json"} {
-		clean, err := os.ReadFile("testdata/" + name)
+		clean, err := os.ReadFile("../../testdata/" + name)
 		require.NoError(t, err)
-		want, err := parseInput(strings.NewReader(string(clean)))
+		want, err := Parse(strings.NewReader(string(clean)))
 		require.NoError(t, err)
-		if want.saved == nil {
-			assert.Equal(t, []string{vault, alerts}, want.ids, name)
+		if want.Saved == nil {
+			assert.Equal(t, []string{vault, alerts}, want.IDs, name)
 		}
 		for _, enc := range encodings {
 			for _, newline := range []string{"\r\n", "\r", " \t\n\n"} {
 				saved, err := enc.NewEncoder().String(newline + strings.ReplaceAll(string(clean), "\n", newline))
 				require.NoError(t, err)
-				got, err := parseInput(strings.NewReader(saved))
+				got, err := Parse(strings.NewReader(saved))
 				assert.NoError(t, err, "%s, %v, %q", name, enc, newline)
 				assert.Equal(t, want, got, "%s, %v, %q", name, enc, newline)
 			}
@@ -51,9 +56,9 @@ func TestFormsOfOneID(t *testing.T) {
 		"https://portal.azure.com/#/resource@", "https://portal.azure.com/#%40contoso.example/resource@/overview",
 		`{"value": [{"id": "@"}], "nextLink": null}`, `{"data": [{"id": "@"}], "resultTruncated": "false", "totalRecords": 1}`,
 	} {
-		in, err := parseInput(strings.NewReader(strings.ReplaceAll(form, "@", vault)))
+		in, err := Parse(strings.NewReader(strings.ReplaceAll(form, "@", vault)))
 		require.NoError(t, err, form)
-		assert.Equal(t, []string{vault}, in.ids, form)
+		assert.Equal(t, []string{vault}, in.IDs, form)
 	}
 }
 
@@ -115,8 +120,8 @@ func TestBadInput(t *testing.T) {
 		"{\"version\": 1, \"steps\": [\n{\"id\": 7}], " + request + "}":                                 "line 2: ",
 	} {
 		text := strings.NewReplacer("@odata", "@odata", "#@", "#@", "@", vault).Replace(form)
-		_, err := parseInput(strings.NewReader(text))
-		assert.ErrorContains(t, err, want, clip(form, 80))
+		_, err := Parse(strings.NewReader(text))
+		assert.ErrorContains(t, err, want, "%.80s", form)
 	}
 }
 
@@ -133,7 +138,7 @@ func TestMillionsOfEmptyValuesAreRefusedInLittleMemory(t *testing.T) {
 		text := strings.Replace(form, "@", values, 1)
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		_, err := parseInput(strings.NewReader(text))
+		_, err := Parse(strings.NewReader(text))
 		runtime.ReadMemStats(&after)
 		assert.Error(t, err, form)
 		assert.Less(t, after.TotalAlloc-before.TotalAlloc, limit, form)
@@ -145,7 +150,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestEndlessInputIsRefused(t *testing.T) {
-	_, err := parseInput(io.MultiReader(strings.NewReader(vault), endless{}))
+	_, err := Parse(io.MultiReader(strings.NewReader(vault), endless{}))
 	assert.ErrorContains(t, err, "limit of 128 MiB")
 }
 
@@ -171,9 +176,9 @@ func FuzzInput(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if in, err := parseInput(strings.NewReader(text)); err == nil && in.saved == nil && in.state == nil {
-			assert.NotEmpty(t, in.ids)
-			for _, id := range in.ids {
+		if in, err := Parse(strings.NewReader(text)); err == nil && in.Saved == nil && in.State == nil {
+			assert.NotEmpty(t, in.IDs)
+			for _, id := range in.IDs {
 				assert.NoError(t, checkID(id))
 			}
 		}

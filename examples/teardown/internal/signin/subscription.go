@@ -1,11 +1,10 @@
-package main
+package signin
 
 import (
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -14,27 +13,10 @@ import (
 
 const cliTimeout = 30 * time.Second
 
-// findSubscriptions returns the values of --subscription. Without any it returns one default, and
-// says where that came from.
-func findSubscriptions(ctx context.Context, opts *options, stderr io.Writer) ([]string, error) {
-	if opts.subscriptions != nil {
-		return opts.subscriptions, nil
-	}
-	text, source, err := defaultSubscription(ctx, opts)
-	if err != nil {
-		return nil, fmt.Errorf("no subscription: give --subscription, or set AZURE_SUBSCRIPTION_ID (%w)", err)
-	}
-	subscription, err := parseSubscription(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
-	}
-	fmt.Fprintf(stderr, "Subscription %s, from %s.\n", subscription, source)
-	return []string{subscription}, nil
-}
-
-func defaultSubscription(ctx context.Context, opts *options) (subscription, source string, err error) {
+// DefaultSubscription returns the subscription that the environment names, or else if askCLI is set the Azure CLI's.
+func DefaultSubscription(ctx context.Context, auth Source, askCLI bool) (subscription, source string, err error) {
 	variables := []string{"AZURE_SUBSCRIPTION_ID", "ARM_SUBSCRIPTION_ID"}
-	if opts.auth == authTerraform {
+	if auth == Terraform {
 		slices.Reverse(variables)
 	}
 	for _, name := range variables {
@@ -42,7 +24,7 @@ func defaultSubscription(ctx context.Context, opts *options) (subscription, sour
 			return value, name, nil
 		}
 	}
-	if opts.sweeps() {
+	if !askCLI {
 		// Any "az account set" changes that default, and a sweep names no group that would reveal it.
 		return "", "", errors.New("a sweep does not use the Azure CLI's default")
 	}

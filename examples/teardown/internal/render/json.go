@@ -1,12 +1,16 @@
-package main
+package render
 
 import (
 	"encoding/json"
+	"io"
 	"slices"
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/deleter/sweep"
 	"github.com/disarm/disarm/deleter/tfstate"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
 // planTotals count all that would go, also what is no step.
@@ -22,12 +26,12 @@ type planTotals struct {
 	Leftovers int `json:"leftovers"`
 }
 
-func (j *job) planTotals() planTotals {
-	f := j.preview
-	withData := slices.DeleteFunc(slices.Clone(f.going), func(id string) bool { return !holdsData(id) })
+func (v *View) planTotals() planTotals {
+	f := v.Forecast
+	withData := slices.DeleteFunc(slices.Clone(f.Deleted), func(id string) bool { return !deleter.HoldsData(id) })
 	return planTotals{
-		Delete: len(f.going), Groups: countGroups(f.going), WithData: len(withData), Outside: countChanges(f.outside),
-		Blocked: len(f.blocked), Keep: len(f.kept), Absent: len(f.absent), Unread: len(j.unread), Leftovers: len(f.leftovers),
+		Delete: len(f.Deleted), Groups: ids.CountGroups(f.Deleted), WithData: len(withData), Outside: countChanges(v.outside()),
+		Blocked: len(f.Held), Keep: len(f.Kept), Absent: len(f.Absent), Unread: len(v.Unread), Leftovers: len(f.Leftovers),
 	}
 }
 
@@ -45,8 +49,8 @@ type reportTotals struct {
 	Leftovers   int `json:"leftovers"`
 }
 
-func (s summary) totals() reportTotals {
-	n := func(outcome deleter.Outcome) int { return len(s.ids(outcome)) }
+func (s Summary) totals() reportTotals {
+	n := func(outcome deleter.Outcome) int { return len(s.withOutcome(outcome)) }
 	return reportTotals{
 		Deleted: len(s.gone), Absent: n(deleter.Absent), Kept: n(deleter.Kept), Blocked: n(deleter.Blocked),
 		Failed: n(deleter.Failed), Skipped: n(deleter.Skipped), Interrupted: n(deleter.Interrupted),
@@ -55,14 +59,14 @@ func (s summary) totals() reportTotals {
 }
 
 // countChanges returns how many resources outside the input are changed, deleted or broken for good.
-func countChanges(changes []change) int {
-	ids := idSet{}
+func countChanges(changes []deleter.Change) int {
+	changed := ids.Set{}
 	for _, c := range changes {
-		if ids.add(c.with...); c.kind != "" && !c.restored && !c.waivesSearch() {
-			ids.add(c.id)
+		if changed.Add(c.With...); c.Kind != "" && !c.Undone && !waivesSearch(c) {
+			changed.Add(c.ID)
 		}
 	}
-	return len(ids)
+	return len(changed)
 }
 
 // remarks are the fields that the tool adds to both a plan and a report.
@@ -82,10 +86,10 @@ type fix struct {
 	Instead bool               `json:"instead,omitempty"` // another fix clears the same blocker
 }
 
-func (j *job) missingFixes(needs, instead []deleter.Action) (fixes []fix) {
+func (v *View) missingFixes(needs, instead []deleter.Action) (fixes []fix) {
 	for i, action := range slices.Concat(needs, instead) {
-		if j.isMissing(action) {
-			fixes = appendNew(fixes, fix{action.Kind, action.ID, approval{action.Kind, action.ID}.flag(), i >= len(needs)})
+		if v.isMissing(action) {
+			fixes = list.AppendNew(fixes, fix{action.Kind, action.ID, input.Approval{Kind: action.Kind, ID: action.ID}.Flag(), i >= len(needs)})
 		}
 	}
 	return fixes
@@ -102,12 +106,12 @@ type skipped struct {
 	Why     string `json:"why"`
 }
 
-func (j *job) remarks(fixes []fix, stopped error) remarks {
+func (v *View) remarks(fixes []fix, stopped error) remarks {
 	r := remarks{
 		Fixes:    fixes,
-		Warnings: append([]string{}, j.warnings...),
-		Groups:   mapped(j.choices, func(c sweep.Choice) groupChoice { return groupChoice{c.ID, c.Chosen, c.Why} }),
-		Skipped:  mapped(j.skipped, func(s tfstate.Skipped) skipped { return skipped(s) }),
+		Warnings: append([]string{}, v.Warnings...),
+		Groups:   list.Map(v.Choices, func(c sweep.Choice) groupChoice { return groupChoice{c.ID, c.Chosen, c.Why} }),
+		Skipped:  list.Map(v.Skipped, func(s tfstate.Skipped) skipped { return skipped(s) }),
 	}
 	if stopped != nil {
 		r.Error = stopped.Error()
@@ -115,32 +119,33 @@ func (j *job) remarks(fixes []fix, stopped error) remarks {
 	return r
 }
 
-func (j *job) writePlanJSON(stopped error) error {
-	req := j.request
-	if len(j.plan.Steps) == 0 {
+// WritePlanJSON writes the plan in the form that can be saved. stopped says why it may not be run, or is nil.
+func (v *View) WritePlanJSON(w io.Writer, stopped error) error {
+	req := v.Request
+	if len(v.Plan.Steps) == 0 {
 		req.IDs = []string{} // this tells an empty plan from one that has lost its steps
 	}
-	return j.writeMerged(j.plan, j.remarks(j.missingFixes(j.preview.needs()), stopped), struct {
-		Teardown request          `json:"teardown"`
+	return writeMerged(w, v.Plan, v.remarks(v.missingFixes(v.needs()), stopped), struct {
+		Teardown input.Request    `json:"teardown"`
 		Totals   planTotals       `json:"totals"`
 		Unread   []deleter.Result `json:"unreadInput,omitempty"`
-	}{req, j.planTotals(), j.unread})
+	}{req, v.planTotals(), v.Unread})
 }
 
-func (j *job) writeReportJSON(s summary, stopped error) error {
+// WriteReportJSON writes the report. stopped says why the tool stopped early, or is nil.
+func (v *View) WriteReportJSON(w io.Writer, s Summary, stopped error) error {
 	var fixes []fix
-	if j.preview != nil { // it is nil if the tool has stopped before it had a plan
-		fixes = j.missingFixes(j.splitNeeds(s.report.Results))
+	if v.Plan != nil {
+		fixes = v.missingFixes(v.splitNeeds(s.report.Results))
 	}
-	return j.writeMerged(s.report, j.remarks(fixes, stopped), struct {
+	return writeMerged(w, s.report, v.remarks(fixes, stopped), struct {
 		Totals reportTotals `json:"totals"`
 	}{s.totals()})
 }
 
 // writeMerged writes the fields of several JSON objects as one. The library's types have their own
 // MarshalJSON, so a struct cannot embed them.
-func (j *job) writeMerged(objects ...any) error {
-	j.answered = true
+func writeMerged(w io.Writer, objects ...any) error {
 	merged := make(map[string]json.RawMessage)
 	for _, object := range objects {
 		data, err := json.Marshal(object)
@@ -155,5 +160,5 @@ func (j *job) writeMerged(objects ...any) error {
 	if err != nil {
 		return err
 	}
-	return writeJSON(j.sys.stdout, data)
+	return writeJSON(w, data)
 }

@@ -1,4 +1,4 @@
-package main
+package input
 
 import (
 	"errors"
@@ -40,10 +40,10 @@ func isSeparator(r rune) bool {
 	return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Number) && !strings.ContainsRune("/-_.()", r)
 }
 
-// parseID returns the id that a text stands for: an id, or its URL in ARM or in the portal. It
+// ParseID returns the id that a text stands for: an id, or its URL in ARM or in the portal. It
 // sends nothing.
-func parseID(text string) (id string, err error) {
-	if id = unquote(text); strings.HasPrefix(fold(id), "https://") {
+func ParseID(text string) (id string, err error) {
+	if id = unquote(text); strings.HasPrefix(deleter.Key(id), "https://") {
 		if id, err = idInURL(id); err != nil {
 			return "", err
 		}
@@ -74,7 +74,7 @@ func idInURL(text string) (string, error) {
 			return path.Dir(id), nil
 		}
 	}
-	if u.Fragment != "" || subscriptionOf(u.Path) == "" {
+	if u.Fragment != "" || !strings.HasPrefix(deleter.Key(u.Path), "/subscriptions/") {
 		return "", errors.New("the URL is not that of one whole resource; in the portal, copy the URL of its Overview page")
 	}
 	return u.Path, nil
@@ -89,9 +89,9 @@ func checkID(id string) error {
 		// The text is not quoted, because the wrong file may hold secrets.
 		return errors.New("it is not an id, which starts with /subscriptions/; for a group's name, use -g")
 	case cutOff.MatchString(id):
-		return fmt.Errorf("%q is cut off; in PowerShell, use Select-Object -ExpandProperty ResourceId, or ConvertTo-Json", clip(id, 300))
+		return fmt.Errorf("%.300q is cut off; in PowerShell, use Select-Object -ExpandProperty ResourceId, or ConvertTo-Json", id)
 	case listPunctuation.MatchString(id):
-		return fmt.Errorf("%q is not one id alone; take out separators and stray quotes", clip(id, 300))
+		return fmt.Errorf("%.300q is not one id alone; take out separators and stray quotes", id)
 	}
 	err := wellFormed(id)
 	if err != nil && strings.ContainsFunc(id, isSeparator) {
@@ -107,22 +107,22 @@ func wellFormed(id string) error {
 	return nil
 }
 
-// reading is another id that a text may have been meant as.
-type reading struct{ id, cure string }
+// Reading is another id that a text may have been meant as.
+type Reading struct{ ID, Cure string }
 
-// otherReadings returns what a well-formed id may have been meant as. Some names do hold spaces or
+// OtherReadings returns what a well-formed id may have been meant as. Some names do hold spaces or
 // commas, so only ARM can tell "ID,westeurope" from such a name. An id from JSON has no other column
 // or comment, but "terraform output -json" does give "ID|name".
-func otherReadings(id string, fromJSON bool) (readings []reading) {
+func OtherReadings(id string, fromJSON bool) (readings []Reading) {
 	composed := norm.NFC.String(id)
 	if composed != id {
-		readings = append(readings, reading{composed, "the accents in the input are apart from their letters, so copy the id from here"})
+		readings = append(readings, Reading{composed, "the accents in the input are apart from their letters, so copy the id from here"})
 	}
 	for i, r := range composed {
 		cuts := r == '|' || !fromJSON && isSeparator(r)
 		if cuts && len(readings) < maxReadings {
 			if start := strings.TrimSuffix(composed[:i], "/"); wellFormed(start) == nil {
-				readings = append(readings, reading{start, cureExtraText})
+				readings = append(readings, Reading{start, cureExtraText})
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package signin
 
 import (
 	"context"
@@ -11,6 +11,9 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+
+	"github.com/disarm/disarm/examples/teardown/internal/list"
+	"github.com/disarm/disarm/examples/teardown/internal/textfile"
 )
 
 // These are the variables from which the azurerm provider takes a service principal. A name that
@@ -28,14 +31,14 @@ var (
 // terraformClouds gives the value of --cloud for each value of ARM_ENVIRONMENT.
 var terraformClouds = map[string]string{"": "public", "public": "public", "usgovernment": "usgov", "china": "china"}
 
-// ignoredVariables returns a warning where Terraform would sign in as someone else, or else "".
-func ignoredVariables(auth authSource) string {
+// IgnoredVariables returns a warning where Terraform would sign in as someone else, or else "".
+func IgnoredVariables(auth Source) string {
 	names := slices.Concat([]string{"ARM_TENANT_ID", "ARM_USE_MSI", "ARM_USE_OIDC"}, terraformClientIDs, terraformProofs)
 	names = slices.DeleteFunc(names, func(name string) bool { return os.Getenv(name) == "" })
-	if auth == authTerraform || len(names) == 0 {
+	if auth == Terraform || len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Terraform's sign-in variables are set and ignored: %s. Add --auth terraform to use them.", join(names, ", "))
+	return fmt.Sprintf("Terraform's sign-in variables are set and ignored: %s. Add --auth terraform to use them.", list.Join(names, ", "))
 }
 
 // terraformCloud returns the value of --cloud, or else the cloud that Terraform would use.
@@ -64,10 +67,10 @@ func terraformIdentity(at authority) (who identity, err error) {
 		missing = append(missing, "ARM_CLIENT_ID")
 	}
 	if who.source == "" {
-		missing = append(missing, "one of "+join(terraformProofs, ", "))
+		missing = append(missing, "one of "+list.Join(terraformProofs, ", "))
 	}
 	if missing != nil {
-		return who, fmt.Errorf("--auth terraform also needs %s", join(missing, " and "))
+		return who, fmt.Errorf("--auth terraform also needs %s", list.Join(missing, " and "))
 	}
 
 	switch {
@@ -123,6 +126,6 @@ func variableText(name string) (string, error) {
 		return "", fmt.Errorf("%s: %w", name, errors.Unwrap(err))
 	}
 	defer file.Close()
-	text, err := readText(file)
+	text, err := textfile.Read(file)
 	return strings.TrimSpace(string(text)), err
 }

@@ -1,10 +1,13 @@
-package main
+package render
 
 import (
 	"fmt"
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
 const (
@@ -56,7 +59,7 @@ func (p *page) list(prefix string, maxLines int, items []string) {
 		indent = strings.Repeat(" ", len(prefix))
 	}
 	layOut := func(shown int) []string {
-		words := mapped(items[:shown], func(item string) string { return printable(item) + "," })
+		words := list.Map(items[:shown], func(item string) string { return printable(item) + "," })
 		words[shown-1] = strings.TrimSuffix(words[shown-1], ",")
 		if shown < len(items) {
 			words = append(words, fmt.Sprintf("and %d more", len(items)-shown))
@@ -94,41 +97,41 @@ func (p *page) name(id string) string {
 	if p.verbose {
 		return id
 	}
-	return displayName(id)
+	return Name(id)
 }
 
-func (p *page) names(ids []string) []string { return mapped(ids, p.name) }
+func (p *page) names(all []string) []string { return list.Map(all, p.name) }
 
 // countsByGroup writes each group with how many of each type it has among the ids. note returns a
 // remark on a group, or "".
-func (p *page) countsByGroup(ids []string, note func(group string) string) {
-	for _, subscription := range bucketsOf(ids, subscriptionOf) {
-		if subscription.key != "" {
-			p.line("  subscription %s", subscription.key)
+func (p *page) countsByGroup(all []string, note func(group string) string) {
+	for _, subscription := range list.Buckets(all, ids.Subscription) {
+		if subscription.Key != "" {
+			p.line("  subscription %s", subscription.Key)
 		}
-		for _, group := range bucketsOf(subscription.items, groupOf) {
-			contents := slices.DeleteFunc(slices.Clone(group.items), isGroup)
-			title := fmt.Sprintf("%d in %s", len(contents), displayName(group.key))
+		for _, group := range list.Buckets(subscription.Items, ids.Group) {
+			contents := slices.DeleteFunc(slices.Clone(group.Items), ids.IsGroup)
+			title := fmt.Sprintf("%d in %s", len(contents), Name(group.Key))
 			switch {
-			case group.key == "":
+			case group.Key == "":
 				title = fmt.Sprintf("%d in no group", len(contents))
-			case len(contents) < len(group.items):
-				title = fmt.Sprintf("%s, and %d in it", displayName(group.key), len(contents))
+			case len(contents) < len(group.Items):
+				title = fmt.Sprintf("%s, and %d in it", Name(group.Key), len(contents))
 			}
-			if remark := note(group.key); remark != "" {
+			if remark := note(group.Key); remark != "" {
 				title += " (" + remark + ")"
 			}
 			p.text("  ", "%s", title)
-			p.list("    ", allLines, countsByType(contents))
+			p.list("    ", allLines, CountsByType(contents))
 		}
 	}
 }
 
-// countsByType returns items such as "disks (3)", the most frequent first.
-func countsByType(ids []string) []string {
-	types := bucketsOf(ids, shortType)
-	slices.SortStableFunc(types, func(a, b bucket[string]) int { return len(b.items) - len(a.items) })
-	return mapped(types, func(b bucket[string]) string { return fmt.Sprintf("%s (%d)", b.key, len(b.items)) })
+// CountsByType returns items such as "disks (3)", the most frequent first.
+func CountsByType(all []string) []string {
+	types := list.Buckets(all, shortType)
+	slices.SortStableFunc(types, func(a, b list.Bucket[string]) int { return len(b.Items) - len(a.Items) })
+	return list.Map(types, func(b list.Bucket[string]) string { return fmt.Sprintf("%s (%d)", b.Key, len(b.Items)) })
 }
 
 // count is one part of a tally.
@@ -148,8 +151,8 @@ func tally(counts ...count) string {
 	return strings.Join(parts, ", ")
 }
 
-// plural returns "1 group" or "2 groups".
-func plural(n int, noun string) string {
+// Plural returns "1 group" or "2 groups".
+func Plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}

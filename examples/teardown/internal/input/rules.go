@@ -1,0 +1,69 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/disarm/disarm/deleter/sweep"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+)
+
+// KeepRules say what must stay. A saved plan holds them too.
+type KeepRules struct {
+	IDs     []string `json:"keep,omitempty"`
+	Tags    []string `json:"keepTags,omitempty"` // NAME or NAME=VALUE
+	Types   []string `json:"keepTypes,omitempty"`
+	Protect []string `json:"protect,omitempty"` // patterns of group names
+
+	// SweptTags has the tags that each group had when a sweep chose it, by the group's folded id. A
+	// group whose tags have changed since then stays: someone may have extended its life.
+	SweptTags map[string]map[string]string `json:"sweptTags,omitempty"`
+}
+
+// With returns the rules and those of a command line, which has no SweptTags.
+func (r KeepRules) With(more KeepRules) KeepRules {
+	return KeepRules{
+		IDs: slices.Concat(r.IDs, more.IDs), Tags: slices.Concat(r.Tags, more.Tags),
+		Types: slices.Concat(r.Types, more.Types), Protect: slices.Concat(r.Protect, more.Protect),
+		SweptTags: r.SweptTags,
+	}
+}
+
+// HasUserRules reports whether any --keep, --keep-tag, --keep-type or --protect was given.
+func (r KeepRules) HasUserRules() bool {
+	return len(r.IDs)+len(r.Tags)+len(r.Types)+len(r.Protect) > 0
+}
+
+// ParsePattern checks a pattern of group names.
+func ParsePattern(text string) (string, error) {
+	if _, err := sweep.Match(text, ""); err != nil {
+		return "", fmt.Errorf("%w; give one pattern, such as ci-*, and repeat the flag for more", err)
+	}
+	return text, nil
+}
+
+// ParseTag checks NAME or NAME=VALUE.
+func ParseTag(text string) (string, error) {
+	name, value, hasValue := strings.Cut(text, "=")
+	if strings.TrimSpace(name) == "" || hasValue && strings.TrimSpace(value) == "" {
+		// Most likely a shell variable that is not set.
+		return "", errors.New("give NAME, for any value, or NAME=VALUE")
+	}
+	return text, nil
+}
+
+var resourceType = regexp.MustCompile(`^\w+(\.\w+)+(/[\w-]+)+$`)
+
+// ParseType checks the form of a type to keep.
+func ParseType(text string) (string, error) {
+	switch {
+	case !resourceType.MatchString(text):
+		return "", errors.New("give one whole type, such as Microsoft.Compute/disks")
+	case strings.EqualFold(text, ids.GroupType):
+		return "", errors.New("a kept group keeps all that is in it; --empty leaves only the groups themselves")
+	}
+	return text, nil
+}

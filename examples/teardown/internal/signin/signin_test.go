@@ -1,0 +1,47 @@
+package signin
+
+import (
+	"encoding/base64"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestClouds(t *testing.T) {
+	for name, want := range map[string]string{
+		"": "management.azure.com", "Public": "management.azure.com",
+		"usgov": "management.usgovcloudapi.net", "china": "management.chinacloudapi.cn",
+	} {
+		config, custom, err := findCloud(name)
+		require.NoError(t, err)
+		assert.False(t, custom)
+		assert.Equal(t, "https://"+want, config.Services[cloud.ResourceManager].Endpoint)
+	}
+	_, _, err := findCloud("germany")
+	assert.ErrorContains(t, err, "not public, usgov, china or a file")
+	path := filepath.Join(t.TempDir(), "cloud.json")
+	require.NoError(t, os.WriteFile(path, []byte(`{"endpoints": {"resourceManager": "http://127.0.0.1"}}`), 0o600))
+	_, _, err = findCloud(path)
+	assert.ErrorContains(t, err, "must be an https URL")
+}
+
+func TestTerraformsCloud(t *testing.T) {
+	t.Setenv("ARM_ENVIRONMENT", "USGovernment")
+	for flag, want := range map[string]string{"": "usgov", "china": "china"} {
+		name, err := terraformCloud(flag)
+		require.NoError(t, err)
+		assert.Equal(t, want, name)
+	}
+	t.Setenv("ARM_METADATA_HOSTNAME", "cloud.example")
+	_, err := terraformCloud("")
+	assert.ErrorContains(t, err, "--cloud FILE")
+}
+
+func TestTheTokenNamesTheAccountOfTheAzureCLI(t *testing.T) {
+	token := "x." + base64.RawURLEncoding.EncodeToString([]byte(`{"upn": "operator@example.com", "appid": "cli", "tid": "t"}`)) + ".x"
+	assert.Equal(t, "operator@example.com in the tenant t, through the Azure CLI", identity{source: "the Azure CLI"}.describe(token))
+}

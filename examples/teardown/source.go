@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/disarm/disarm/deleter/sweep"
+	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
+	"github.com/disarm/disarm/examples/teardown/internal/misuse"
+	"github.com/disarm/disarm/examples/teardown/internal/signin"
+)
+
+// source is what the command line asks to delete: an input, or the groups that a sweep chooses.
+type source struct {
+	input.Input
+	sweep *sweep.Rule // nil for any other source
+}
+
+// readSource reads and checks all that was given. Each of its errors is a misuse.
+func readSource(ctx context.Context, opts *options, sys system) (_ *source, err error) {
+	var in *input.Input
+	switch {
+	case opts.sweeps():
+		rule := opts.sweep
+		rule.Protect = opts.keep.Protect
+		rule.Subscriptions, err = findSubscriptions(ctx, opts, sys.stderr)
+		return &source{sweep: &rule}, misuse.Mark(err)
+	case opts.groups != nil:
+		in, err = readGroups(ctx, opts, sys.stderr)
+	case opts.ids != nil:
+		in, err = input.FromArguments(opts.ids, func(i int) string { return fmt.Sprintf("id %d", i+1) })
+	default:
+		in, err = input.ReadFile(opts.from, sys.stdin)
+	}
+	if err == nil {
+		err = opts.checkInput(in)
+	}
+	if err != nil {
+		return nil, misuse.Mark(err)
+	}
+	return &source{Input: *in}, nil
+}
+
+func readGroups(ctx context.Context, opts *options, stderr io.Writer) (*input.Input, error) {
+	subscriptions, err := findSubscriptions(ctx, opts, stderr)
+	if err != nil {
+		return nil, err
+	}
+	groups := list.Map(opts.groups, func(name string) string { return "/subscriptions/" + subscriptions[0] + "/resourceGroups/" + name })
+	return input.FromArguments(groups, func(i int) string { return "-g " + opts.groups[i] })
+}
+
+// checkInput refuses flags that contradict the input.
+func (o *options) checkInput(in *input.Input) error {
+	if in.Saved != nil {
+		if err := o.checkSaved(in.Saved); err != nil {
+			return err
+		}
+	}
+	if o.empty && in.IDs != nil && !slices.ContainsFunc(in.IDs, ids.IsGroup) {
+		return errors.New("--empty is for groups, and the input names none; any other resource would be deleted, not emptied")
+	}
+	given := ids.SetOf(o.subscriptions...)
+	for _, id := range in.Named() {
+		if len(given) > 0 && !given.Has(ids.Subscription(id)) {
+			return fmt.Errorf("%s is outside --subscription", id)
+		}
+	}
+	return nil
+}
+
+// checkSaved refuses flags that would have a run do more, or other things, than the plan says.
+func (o *options) checkSaved(p *input.SavedPlan) error {
+	switch {
+	case o.empty, o.withAttached:
+		return errors.New("a saved plan already says what goes; give --empty and --with-attached when you save it")
+	case len(p.Steps) == 0:
+		return nil
+	case o.purge && !p.Purge:
+		return errors.New("the plan was saved without --purge; save a new one with it")
+	case o.force && !p.Force:
+		return errors.New("the plan was saved without --force; save a new one with it")
+	}
+	return nil
+}
+
+// findSubscriptions returns the values of --subscription. Without any it returns one default, and
+// says where that came from.
+func findSubscriptions(ctx context.Context, opts *options, stderr io.Writer) ([]string, error) {
+	if opts.subscriptions != nil {
+		return opts.subscriptions, nil
+	}
+	text, source, err := signin.DefaultSubscription(ctx, opts.auth, !opts.sweeps())
+	if err != nil {
+		return nil, fmt.Errorf("no subscription: give --subscription, or set AZURE_SUBSCRIPTION_ID (%w)", err)
+	}
+	subscription, err := parseSubscription(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	fmt.Fprintf(stderr, "Subscription %s, from %s.\n", subscription, source)
+	return []string{subscription}, nil
+}
