@@ -14,11 +14,11 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 )
 
-// judge applies a checked rule at one moment. It is safe for concurrent use.
+// judge applies a checked rule to the groups of one listing. It is safe for concurrent use.
 type judge struct {
 	rule  Rule
 	store *store.Store
-	now   time.Time
+	now   clocks
 }
 
 // verdict is the result of one check. The zero verdict spares the group.
@@ -26,6 +26,9 @@ type verdict struct {
 	passed bool
 	why    string // "" where the rule does not ask for the check
 	err    error
+
+	// due is set by the check of the time. If that check has not passed, it will from then on.
+	due time.Time
 }
 
 func pass(format string, args ...any) verdict {
@@ -34,10 +37,12 @@ func pass(format string, args ...any) verdict {
 
 func spare(format string, args ...any) verdict { return verdict{why: fmt.Sprintf(format, args...)} }
 
-// choose runs the checks until one fails. Those that may send a request come last.
+// choose runs the checks until one fails. Those that may send a request come last. It goes on
+// after a time that has not come yet, because a group that a later check spares is never due.
 func (j *judge) choose(ctx context.Context, group *store.Document) Choice {
 	choice := Choice{ID: group.ID.String(), Tags: tagsOf(group)}
 	var reasons []string
+	timing := verdict{passed: true}
 	for _, check := range []func() verdict{
 		func() verdict { return j.checkName(group.ID.Name()) },
 		func() verdict { return j.checkTags(choice.Tags) },
@@ -46,7 +51,9 @@ func (j *judge) choose(ctx context.Context, group *store.Document) Choice {
 		func() verdict { return j.checkManager(ctx, group) },
 	} {
 		v := check()
-		if !v.passed {
+		if !v.due.IsZero() {
+			timing = v
+		} else if !v.passed {
 			choice.Why, choice.Err = v.why, v.err
 			return choice
 		}
@@ -54,7 +61,13 @@ func (j *judge) choose(ctx context.Context, group *store.Document) Choice {
 			reasons = append(reasons, v.why)
 		}
 	}
-	choice.Chosen, choice.Why = true, strings.Join(reasons, "; ")
+	choice.Chosen, choice.Why = timing.passed, timing.why
+	if choice.Chosen {
+		choice.Why = strings.Join(reasons, "; ")
+	}
+	if due := timing.due.UTC(); due.Year() <= latestYear {
+		choice.Due = due
+	}
 	return choice
 }
 
@@ -83,8 +96,12 @@ func (j *judge) checkTags(tags map[string]string) verdict {
 	for _, name := range slices.Sorted(maps.Keys(j.rule.Tags)) {
 		want := j.rule.Tags[name]
 		tag := strings.TrimSuffix(name+"="+want, "=")
-		value, ok := tagValue(tags, name)
-		if !ok || want != "" && value != want {
+		values := tagValues(tags, name)
+		differs := func(value string) bool { return want != "" && value != want }
+		switch {
+		case len(values) > 1 && slices.ContainsFunc(values, differs):
+			return spare("not tagged %s in each of its %d tags of that name", tag, len(values))
+		case len(values) == 0, differs(values[0]):
 			return spare("not tagged %s", tag)
 		}
 		found = append(found, "tagged "+tag)
@@ -93,10 +110,10 @@ func (j *judge) checkTags(tags map[string]string) verdict {
 }
 
 func (j *judge) checkTime(ctx context.Context, group *store.Document, tags map[string]string) verdict {
-	date, tagged := tagValue(tags, j.rule.ExpiryTag)
+	dates := tagValues(tags, j.rule.ExpiryTag)
 	switch {
-	case j.rule.ExpiryTag != "" && tagged:
-		return j.checkExpiry(date)
+	case j.rule.ExpiryTag != "" && len(dates) > 0:
+		return j.checkExpiry(dates)
 	case j.rule.OlderThan > 0:
 		return j.checkAge(ctx, group)
 	case j.rule.ExpiryTag != "":
@@ -105,15 +122,24 @@ func (j *judge) checkTime(ctx context.Context, group *store.Document, tags map[s
 	return verdict{passed: true}
 }
 
-func (j *judge) checkExpiry(date string) verdict {
-	expiry, err := parseExpiry(date)
-	switch {
-	case err != nil:
-		return spare("%s is %q, which %v", j.rule.ExpiryTag, date, err)
-	case j.now.Before(expiry):
-		return spare("expires at %s", expiry.UTC().Format(time.RFC3339))
+// checkExpiry goes by the latest of the dates.
+func (j *judge) checkExpiry(dates []string) verdict {
+	var latest time.Time
+	for _, date := range dates {
+		expiry, err := parseExpiry(date)
+		if err != nil {
+			return spare("%s is %q, which %v", j.rule.ExpiryTag, date, err)
+		}
+		if expiry.After(latest) {
+			latest = expiry
+		}
 	}
-	return pass("expired at %s", expiry.UTC().Format(time.RFC3339))
+	return j.now.check(latest, func(now time.Time) verdict {
+		if now.Before(latest) {
+			return spare("expires at %s", formatTime(latest))
+		}
+		return pass("expired at %s", formatTime(latest))
+	})
 }
 
 func (j *judge) checkAge(ctx context.Context, group *store.Document) verdict {
@@ -143,11 +169,13 @@ func (j *judge) checkAge(ctx context.Context, group *store.Document) verdict {
 }
 
 func (j *judge) compareAge(event string, at time.Time) verdict {
-	age := j.now.Sub(at)
-	if age <= j.rule.OlderThan {
-		return spare("too young: %s %s ago", event, roughly(age))
-	}
-	return pass("%s %s ago", event, roughly(age))
+	return j.now.check(at.Add(j.rule.OlderThan), func(now time.Time) verdict {
+		age := now.Sub(at)
+		if age <= j.rule.OlderThan {
+			return spare("too young: %s %s ago", event, roughly(age))
+		}
+		return pass("%s %s ago", event, roughly(age))
+	})
 }
 
 // checkManager passes a managed group only if its manager is confirmed to be gone. A manager that is being
@@ -169,13 +197,4 @@ func (j *judge) checkManager(ctx context.Context, group *store.Document) verdict
 		return spare("managed by %s, which could not be read (%s)", id, errclass.Classify(reading.Err).Class)
 	}
 	return spare("managed by %s", id)
-}
-
-func tagsOf(r *store.Document) map[string]string {
-	listed, _ := r.Body["tags"].(map[string]any)
-	tags := make(map[string]string, len(listed))
-	for name, value := range listed {
-		tags[name], _ = value.(string) // ARM has only strings, and null
-	}
-	return tags
 }

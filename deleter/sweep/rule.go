@@ -4,19 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/disarm/disarm/internal/armid"
 )
 
 // Rule says which groups to choose. A condition that is not set passes every group, but at least
-// one of Names, Tags, ExpiryTag and OlderThan must be set. Tag names ignore case.
+// one of Names, Tags, ExpiryTag and OlderThan must be set.
+//
+// Tag names ignore case, and spaces around them. A group can have several tags whose names differ
+// only in case or spaces, such as "env" and "env ". Each of them must then pass.
 type Rule struct {
 	// Subscriptions are GUIDs. At least one is needed.
 	Subscriptions []string
@@ -33,6 +33,9 @@ type Rule struct {
 	//	2027-04-03T18:00:00Z   RFC 3339, with a time zone
 	//	2027-04-03             expires at the end of that day in UTC
 	//	1806775200             Unix seconds, of ten digits
+	//
+	// Ten digits are unreadable if they give a time before 2014, when ARM began, or if they can also
+	// be a date and an hour, as 2027040318 can.
 	ExpiryTag string
 
 	// OlderThan decides for the groups without ExpiryTag. If only ExpiryTag is set, they are spared.
@@ -41,21 +44,21 @@ type Rule struct {
 	// An unknown age spares the group, so an empty group may never be chosen by age.
 	OlderThan time.Duration
 
-	// Protect holds patterns of names that are never chosen.
+	// Protect holds patterns of names that are never chosen. Each must pass [CheckProtect].
 	Protect []string
 }
 
-var (
-	guid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
-
-	// A pattern with any other character, such as "a,b", would protect nothing.
-	patternCharacters = regexp.MustCompile(`^[\pL\pM\pN_().*?\[\]^\\-]+$`)
-)
+var guid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
 
 // check returns the rule's subscriptions, each once, or what is wrong with the rule.
 func (r Rule) check() ([]armid.ID, error) {
-	for _, pattern := range slices.Concat(r.Names, r.Protect) {
-		if _, err := Match(pattern, ""); err != nil {
+	for _, pattern := range r.Names {
+		if err := checkPattern(pattern); err != nil {
+			return nil, err
+		}
+	}
+	for _, pattern := range r.Protect {
+		if err := CheckProtect(pattern); err != nil {
 			return nil, err
 		}
 	}
@@ -83,38 +86,4 @@ func (r Rule) check() ([]armid.ID, error) {
 		}
 	}
 	return subscriptions, nil
-}
-
-// Match reports whether a group's name matches a pattern, as in [Rule.Names] and [Rule.Protect].
-// Whatever the name, it returns an error for a pattern that is malformed or can match no group.
-func Match(pattern, name string) (bool, error) {
-	if !patternCharacters.MatchString(pattern) {
-		return false, fmt.Errorf("the pattern %q can match no group's name", pattern)
-	}
-	fold := func(s string) string { return armid.Key(norm.NFC.String(s)) }
-	matched, err := path.Match(fold(pattern), fold(name))
-	if err != nil {
-		return false, fmt.Errorf("the pattern %q: %w", pattern, err)
-	}
-	return matched, nil
-}
-
-// firstMatch returns the first of the checked patterns that matches a name, or "".
-func firstMatch(patterns []string, name string) string {
-	for _, pattern := range patterns {
-		if ok, _ := Match(pattern, name); ok {
-			return pattern
-		}
-	}
-	return ""
-}
-
-// tagValue looks a tag up without regard to the case of its name, or to spaces around it.
-func tagValue(tags map[string]string, name string) (string, bool) {
-	for have, value := range tags {
-		if strings.EqualFold(strings.TrimSpace(have), strings.TrimSpace(name)) {
-			return value, true
-		}
-	}
-	return "", false
 }

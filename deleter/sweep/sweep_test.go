@@ -110,7 +110,15 @@ func TestExpiry(t *testing.T) {
 		"03/04/2026":                   `- DeleteAfter is "03/04/2026", which is ambiguous`,
 		"2027-01-01T00:00:00":          "has no time zone",
 		"0001-01-01T00:00:00Z":         "never set",
-		"0000000000":                   "never set",
+		"0000000000":                   "before ARM existed",
+		"1234567890":                   "is in 2009, before ARM existed",
+		"1388534399":                   "is in 2013, before ARM existed",
+		"1388534400":                   "+ expired at 2014-01-01T00:00:00Z",
+		"1801011200":                   "+ expired at 2027-01-27T00:53:20Z",
+		"2027040318":                   "or a date and an hour",
+		"2099123123":                   "or a date and an hour",
+		"2027043318":                   "- expires at 2034-",
+		"2010-01-01":                   "+ expired",
 	} {
 		onFake(t, func(t *testing.T, f *fixture) {
 			f.load(object{"id": groups + "g", "createdTime": ago(90 * day), "tags": object{"deleteafter": date}})
@@ -119,6 +127,40 @@ func TestExpiry(t *testing.T) {
 			assert.Equal(t, want[0] == '+', got[0] == '+', date)
 		})
 	}
+}
+
+func TestTagsOfNearlyOneName(t *testing.T) {
+	const past, earlier, future = "2027-01-01", "2026-01-01", "2028-01-01"
+	const spaceBefore, spaceAfter = " until", "until "
+	onFake(t, func(t *testing.T, f *fixture) {
+		for name, tags := range map[string]object{
+			"later-last":  {"until": past, spaceAfter: future},
+			"later-first": {"until": past, spaceBefore: future},
+			"case":        {"until": past, "UNTIL": future},
+			"inner":       {"until": past, "un til": future},
+			"inner-only":  {"un til": past},
+			"both-past":   {"until": earlier, "until\u00a0": past},
+			"unreadable":  {"until": past, spaceAfter: "never"},
+		} {
+			f.load(object{"id": groups + name, "tags": tags})
+		}
+		const extended = "- expires at 2028-01-02T00:00:00Z"
+		assert.Equal(t, map[string]string{
+			"later-last": extended, "later-first": extended, "case": extended, "inner": extended,
+			"inner-only": "- not tagged until",
+			"both-past":  "+ expired at 2027-01-02T00:00:00Z",
+			"unreadable": `- until is "never", which is not a date such as 2027-04-03 or 2027-04-03T18:00:00Z`,
+		}, f.judge(Rule{ExpiryTag: "until"}))
+
+		f.load(object{"id": groups + "same", "tags": object{"until": past, spaceAfter: past}})
+		byValue, byName := f.judge(Rule{Tags: map[string]string{"until": past}}), f.judge(Rule{Tags: map[string]string{"until": ""}})
+		for _, name := range []string{"later-last", "later-first", "case", "inner", "both-past"} {
+			assert.Equal(t, "- not tagged until=2027-01-01 in each of its 2 tags of that name", byValue[name], name)
+			assert.Equal(t, "+ tagged until", byName[name], name)
+		}
+		assert.Equal(t, "+ tagged until=2027-01-01", byValue["same"])
+		assert.Equal(t, "- not tagged until", byName["inner-only"])
+	})
 }
 
 func TestAge(t *testing.T) {
@@ -210,6 +252,8 @@ func TestBadRulesSendNothing(t *testing.T) {
 			"syntax error in pattern": {Subscriptions: one, Names: all, Protect: []string{"prod-["}},
 			`"a,b" can match no`:      {Subscriptions: one, Names: all, Protect: []string{"a,b"}},
 			`"" can match no`:         {Subscriptions: one, Names: []string{""}},
+			"looks like a regular":    {Subscriptions: one, Names: all, Protect: []string{"prod-.*"}},
+			"`^ci` can match no":      {Subscriptions: one, Names: []string{"^ci"}},
 			"negative":                {Subscriptions: one, Names: all, OlderThan: -1},
 			"no name":                 {Subscriptions: one, Tags: map[string]string{" ": "x"}},
 		} {

@@ -17,8 +17,14 @@ const day = 24 * time.Hour
 // 0001-01-01 and 1970-01-01. Those would make any group look expired.
 const earliestYear = 2000
 
+// latestYear is the last that RFC 3339 and JSON can hold. People write 9999-12-31 for "never", which ends after it.
+const latestYear = 9999
+
+// firstYearOfARM tells Unix seconds from other numbers, such as the ticket number 1234567890.
+const firstYearOfARM = 2014
+
 var (
-	unixSeconds = regexp.MustCompile(`^\d{10}$`)
+	tenDigits   = regexp.MustCompile(`^\d{10}$`)
 	dayAndMonth = regexp.MustCompile(`^\d\d?[/.-]\d\d?[/.-]\d\d`)
 	zoneless    = regexp.MustCompile(`^\d{4}-\d\d-\d\dT[\d:.]+$`)
 )
@@ -26,16 +32,15 @@ var (
 // parseExpiry returns the moment at which a tag's date expires. Its error completes the sentence
 // "the tag is X, which ...".
 func parseExpiry(text string) (time.Time, error) {
+	text = strings.TrimSpace(text)
+	if tenDigits.MatchString(text) {
+		return parseUnixSeconds(text)
+	}
 	// RFC 3339 allows lower case, and a space before the time.
-	text = strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
+	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
 	expiry, err := time.Parse(time.RFC3339, text)
 	if date, dateErr := time.Parse(time.DateOnly, text); dateErr == nil {
 		expiry, err = date.Add(day), nil
-	}
-	if unixSeconds.MatchString(text) {
-		var seconds int64
-		seconds, err = strconv.ParseInt(text, 10, 64)
-		expiry = time.Unix(seconds, 0)
 	}
 	switch {
 	case dayAndMonth.MatchString(text):
@@ -49,6 +54,22 @@ func parseExpiry(text string) (time.Time, error) {
 	}
 	return expiry, nil
 }
+
+// parseUnixSeconds is parseExpiry for ten digits.
+func parseUnixSeconds(digits string) (time.Time, error) {
+	seconds, _ := strconv.ParseInt(digits, 10, 64) // ten digits always fit
+	expiry := time.Unix(seconds, 0).UTC()
+	_, notAnHour := time.Parse("2006010215", digits)
+	switch {
+	case expiry.Year() < firstYearOfARM:
+		return time.Time{}, fmt.Errorf("as Unix seconds is in %d, before ARM existed", expiry.Year())
+	case notAnHour == nil && strings.HasPrefix(digits, "20"):
+		return time.Time{}, errors.New("can be Unix seconds, or a date and an hour: write it as in 2027-04-03T18:00:00Z")
+	}
+	return expiry, nil
+}
+
+func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 // createdTime returns when a listed group or resource was created, if the listing says so.
 func createdTime(r *store.Document) (time.Time, bool) {

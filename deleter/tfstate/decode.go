@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -48,6 +49,18 @@ type document struct {
 	Backend       *struct{} `json:"backend"`
 	PlannedValues *struct{} `json:"planned_values"`
 	Encryption    string    `json:"encryption_version"`
+
+	OldModules []oldModule `json:"modules"`
+}
+
+// oldModule is a module in a state of format 1, 2 or 3.
+type oldModule struct{ Resources map[string]struct{} }
+
+// isOldState reports whether d has a format before 4. So has the file with a backend's settings, in
+// the folder .terraform, but that file has no resources.
+func (d document) isOldState() bool {
+	hasResources := slices.ContainsFunc(d.OldModules, func(m oldModule) bool { return len(m.Resources) > 0 })
+	return d.Version != nil && 1 <= *d.Version && *d.Version <= 3 && (d.Backend == nil || hasResources)
 }
 
 // storedResource is a resource block in a state file.
@@ -57,6 +70,7 @@ type storedResource struct {
 		IndexKey     json.RawMessage `json:"index_key"`
 		Deposed      string
 		Attributes   attributes
+		Flat         attributes `json:"attributes_flat"` // in their place, where Terraform has upgraded an older format
 		Dependencies []string
 	}
 }
@@ -88,10 +102,13 @@ func decode(r io.Reader) ([]instance, error) {
 		return nil, fmt.Errorf("the state has more than the limit of %d values", maxValues)
 	}
 	var doc document
-	if err := json.Unmarshal(data, &doc); err != nil {
+	// After a type mismatch, Unmarshal still fills the other fields. An old format explains the mismatch.
+	switch err := json.Unmarshal(data, &doc); {
+	case doc.isOldState():
+		return nil, fmt.Errorf(`the state has format %d, from Terraform 0.11 or older; to get format 4, copy it into an empty folder `+
+			`as terraform.tfstate, run "terraform state pull" there with a current Terraform, and give that output`, *doc.Version)
+	case err != nil:
 		return nil, withoutValues(err, data)
-	}
-	switch {
 	case doc.Encryption != "":
 		return nil, errors.New(`the state is encrypted; give the output of "tofu show -json"`)
 	case doc.PlannedValues != nil:
@@ -132,6 +149,9 @@ func storedInstances(resources []storedResource) (instances []instance) {
 			address := joinAddress(r.Module, r.Type+"."+r.Name)
 			if stored.IndexKey != nil {
 				address += "[" + string(stored.IndexKey) + "]"
+			}
+			if stored.Attributes.ID == nil {
+				stored.Attributes = stored.Flat
 			}
 			instances = append(instances, instance{
 				mode: r.Mode, address: markDeposed(address, stored.Deposed), module: r.Module, typ: r.Type, name: r.Name,

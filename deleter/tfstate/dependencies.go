@@ -62,6 +62,11 @@ func (g *dependencyGraph) add(inst instance, targets []target) {
 	}
 }
 
+func (g *dependencyGraph) has(id armid.ID) bool {
+	_, ok := g.indexOf[id.Key()]
+	return ok
+}
+
 // resources returns the targets with their Uses.
 func (g *dependencyGraph) resources() ([]deleter.Resource, error) {
 	edges, err := g.dependencies()

@@ -13,7 +13,9 @@ func ExampleRead() {
 		{"mode": "managed", "type": "azurerm_managed_disk", "name": "logs", "instances": [{"attributes":
 			{"id": "/subscriptions/s/resourceGroups/shop/providers/Microsoft.Compute/disks/logs"}}]},
 		{"mode": "managed", "type": "azurerm_storage_account_network_rules", "name": "shared", "instances": [{"attributes":
-			{"id": "/subscriptions/s/resourceGroups/shared/providers/Microsoft.Storage/storageAccounts/theirs"}}]}
+			{"id": "/subscriptions/s/resourceGroups/shared/providers/Microsoft.Storage/storageAccounts/theirs"}}]},
+		{"mode": "data", "type": "azurerm_resource_group", "name": "shared", "instances": [{"attributes":
+			{"id": "/subscriptions/s/resourceGroups/shared"}}]}
 	]}`)
 
 	state, err := tfstate.Read(file)
@@ -26,7 +28,9 @@ func ExampleRead() {
 	for _, s := range state.Skipped {
 		fmt.Printf("skip %s: %s\n", s.Address, s.Why)
 	}
+	fmt.Println("only read:", state.DataSources)
 	// Output:
 	// delete /subscriptions/s/resourceGroups/shop/providers/Microsoft.Compute/disks/logs
 	// skip azurerm_storage_account_network_rules.shared: its type is not known to own the id in the state
+	// only read: [/subscriptions/s/resourceGroups/shared]
 }

@@ -31,8 +31,13 @@ type State struct {
 	// need it. For azapi, APIVersion is set too.
 	Resources []deleter.Resource
 
-	// Skipped holds every other managed resource. Data sources are in neither list.
+	// Skipped holds every other managed resource.
 	Skipped []Skipped
+
+	// DataSources are the ids of the groups and resources that the state only reads, each once, in
+	// the order of the state. An id that is in Resources is left out. Only a data source's own id
+	// counts, and not the ids that it lists, as azurerm_resources does.
+	DataSources []string
 }
 
 // Skipped is a managed resource that cannot safely be deleted by the id in the state.
@@ -42,7 +47,11 @@ type Skipped struct {
 }
 
 // Read takes a state file (format 4), or the output of "terraform show -json", as UTF-8. It does
-// no other I/O. A state with no resources is not an error.
+// no other I/O. A state with no resources is not an error. For a state of format 1, 2 or 3, the
+// error says how to upgrade it.
+//
+// URL escapes in an id, such as %20, are decoded. A resource is skipped if an escape could change
+// what its id addresses, as %2F would.
 //
 // It refuses a Terraform plan, an encrypted state, and a state with more than 128 MiB, 2 million
 // JSON values, or 2 million dependencies between instances. Its errors quote no value of the state.
@@ -70,5 +79,6 @@ func Read(r io.Reader) (*State, error) {
 	if state.Resources, err = order.resources(); err != nil {
 		return nil, fmt.Errorf("tfstate: %w", err)
 	}
+	state.DataSources = onlyRead(instances, order.has)
 	return state, nil
 }

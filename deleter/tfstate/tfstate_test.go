@@ -86,6 +86,7 @@ func TestRead(t *testing.T) {
 		{"azapi_resource.subscription", whyUnexpectedID},
 		{"azapi_update_resource.u", whyOtherAzapi},
 	}, state.Skipped)
+	assert.Equal(t, []string{account}, state.DataSources, "a skipped setting does not own the account")
 }
 
 func TestShownModules(t *testing.T) {
@@ -102,7 +103,7 @@ func TestShownModules(t *testing.T) {
 	require.NoError(t, err)
 	state, err := Read(strings.NewReader(string(data)))
 	require.NoError(t, err)
-	assert.Equal(t, &State{Resources: []deleter.Resource{{ID: disk, Uses: []string{network}}, {ID: network}}}, state)
+	assert.Equal(t, &State{Resources: []deleter.Resource{{ID: disk, Uses: []string{network}}, {ID: network}}, DataSources: []string{group}}, state)
 }
 
 func TestModuleInstancesDoNotWaitForEachOther(t *testing.T) {
@@ -159,14 +160,15 @@ func TestWhatIsNoState(t *testing.T) {
 		`[]`:                                "no JSON array",
 		`null`:                              "neither",
 		`{"format_version": "1.0", "valid": true}`: "neither",
-		`{"version": 4}`:                     "neither",
-		`{"version": 3, "modules": []}`:      "format 3",
-		`{"version": 3, "backend": {}}`:      "terraform state pull",
-		`{"encryption_version": "v0"}`:       "encrypted",
-		`{"format_version": "2.0"}`:          "newer than 1",
-		`{"planned_values": {}}`:             "a Terraform plan",
-		strings.Repeat("{},", maxValues+1):   "limit of 2000000 values",
-		strings.Repeat(" ", maxBytes) + "{}": "limit of 128 MiB",
+		`{"version": 4}`:                                                "neither",
+		`{"version": 3, "modules": []}`:                                 "format 3",
+		`{"version": 5, "resources": []}`:                               "reads only format 4",
+		`{"version": 3, "backend": {}, "modules": [{"resources": {}}]}`: "a backend's settings",
+		`{"encryption_version": "v0"}`:                                  "encrypted",
+		`{"format_version": "2.0"}`:                                     "newer than 1",
+		`{"planned_values": {}}`:                                        "a Terraform plan",
+		strings.Repeat("{},", maxValues+1):                              "limit of 2000000 values",
+		strings.Repeat(" ", maxBytes) + "{}":                            "limit of 128 MiB",
 	} {
 		_, err := Read(strings.NewReader(text))
 		require.ErrorContains(t, err, want)
@@ -174,6 +176,27 @@ func TestWhatIsNoState(t *testing.T) {
 	}
 	_, err := Read(nil)
 	assert.ErrorContains(t, err, "nil")
+}
+
+func TestOldFormatsNameTheCure(t *testing.T) {
+	const modules = `"modules": [{"path": ["root"], "resources": {"azurerm_resource_group.g": {"primary": {"id": "` + group + `"}}}}]`
+	for version := 1; version <= 3; version++ {
+		for _, rest := range []string{modules, modules + `, "backend": {"type": "azurerm"}`, `"resources": {"a.b": {}}`, `"modules": {}`} {
+			_, err := Read(strings.NewReader(fmt.Sprintf(`{%s, "version": %d}`, rest, version)))
+			assert.ErrorContains(t, err, fmt.Sprintf("has format %d", version), rest)
+			assert.ErrorContains(t, err, `as terraform.tfstate, run "terraform state pull" there`, rest)
+		}
+	}
+}
+
+// Terraform 1.11.4 prints this shape for "terraform state pull" on a state of format 1, 2 or 3.
+func TestAnUpgradedStateHasFlatAttributes(t *testing.T) {
+	flat := func(id string) object { return object{"attributes_flat": object{"id": id, "tags.%": "0"}} }
+	data := block("azurerm_managed_disk.d", flat(disk))
+	data["mode"] = "data"
+	state, err := Read(stateFile(block("azurerm_virtual_network.n", flat(network)), data))
+	require.NoError(t, err)
+	assert.Equal(t, &State{Resources: []deleter.Resource{{ID: network}}, DataSources: []string{disk}}, state)
 }
 
 func TestTooManyDependencies(t *testing.T) {

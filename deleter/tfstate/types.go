@@ -110,6 +110,7 @@ const (
 	whyOtherAzapi    = "of azapi's types, only azapi_resource owns its resource"
 	whyNotAnOwner    = "its type is not known to own the id in the state"
 	whyUnexpectedID  = "its id is missing, or is not the ARM id that its type should have"
+	whyBadEscape     = "its id holds a % and is not safe to read as URL escapes, which could address something else"
 )
 
 // target is a resource that an instance owns.
@@ -141,7 +142,10 @@ func targetsOf(inst instance) (targets []target, why string) {
 		}
 	}
 	for _, text := range ids {
-		id, _ := armid.Parse(text) // a malformed id comes back as zero
+		id := parseID(text)
+		if id.IsZero() && strings.Contains(text, "%") {
+			return nil, whyBadEscape
+		}
 		targets = append(targets, target{id: id, apiVersion: apiVersion})
 	}
 	// Another version of the provider may store another kind of id, such as the parent's.

@@ -85,6 +85,7 @@ type listOptions struct {
 	of     armid.ID // has the type that is listed
 	within armid.ID // if it is set, items that are not in it are left out
 	limit  int
+	date   *time.Time // if it is set, a complete listing stores the Date header of its last page here
 }
 
 // list keeps an item whose id is not [armid.ID.Addressable], since it exists all the same. Only one with no
@@ -113,6 +114,9 @@ func (c *Client) list(ctx context.Context, r request, opts listOptions) (resourc
 		default:
 			resources = append(resources, newDocument(id, body))
 		}
+	}
+	if opts.date != nil && last != nil {
+		*opts.date, _ = http.ParseTime(last.Header.Get("Date")) // an error leaves it zero
 	}
 	return resources, nil
 }

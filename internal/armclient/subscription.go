@@ -3,6 +3,7 @@ package armclient
 import (
 	"context"
 	"net/url"
+	"time"
 
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
@@ -12,9 +13,12 @@ import (
 var expandCreatedTime = url.Values{"$expand": {"createdTime"}}.Encode()
 
 // Groups lists the resource groups of a subscription. It asks for each group's createdTime, which
-// ARM does not promise to give for groups.
-func (c *Client) Groups(ctx context.Context, subscription armid.ID) ([]*Document, error) {
-	return c.list(ctx, request{path: subscription.Path() + "/resourcegroups", version: catalog.ResourcesAPIVersion, query: expandCreatedTime}, listOptions{})
+// ARM does not promise to give for groups. date is the time of the answer by ARM's clock, in whole
+// seconds, or zero if the answer has no readable Date header.
+func (c *Client) Groups(ctx context.Context, subscription armid.ID) (groups []*Document, date time.Time, err error) {
+	r := request{path: subscription.Path() + "/resourcegroups", version: catalog.ResourcesAPIVersion, query: expandCreatedTime}
+	groups, err = c.list(ctx, r, listOptions{date: &date})
+	return groups, date, err
 }
 
 // Resources lists the tracked resources of a subscription, as [Client.Contents] lists those of a group.

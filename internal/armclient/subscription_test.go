@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -22,8 +23,9 @@ func TestASubscriptionsListingsHaveTagsAndTimes(t *testing.T) {
 		subscription := mustParse(r.T, "/subscriptions/one")
 		resources, err := r.client.Resources(r.Context(), subscription)
 		require.NoError(r, err)
-		groups, err := r.client.Groups(r.Context(), subscription)
+		groups, date, err := r.client.Groups(r.Context(), subscription)
 		require.NoError(r, err)
+		assert.WithinDuration(r, time.Now(), date, time.Second)
 		all := slices.Concat(resources, groups)
 		assert.Equal(r, []string{"a", "b", "g", "g2"}, names(all))
 		for _, item := range all {

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/disarm/disarm/deleter/internal/snapshot"
 	"github.com/disarm/disarm/errclass"
@@ -35,6 +36,8 @@ type Listing struct {
 	Err   error       // set for Failed
 	// Refusal is set if ARM has refused the listing of a collection that may not exist, without saying that it does not.
 	Refusal error
+	// Date is when ARM answered, by its own clock. Only [Store.Groups] sets it, and only if ARM has said so.
+	Date time.Time
 
 	group *GroupListing // the same, if it is a group's
 }
@@ -65,7 +68,12 @@ func (s *Store) IsLocked(ctx context.Context, id armid.ID) bool {
 
 // Groups lists the resource groups of a subscription.
 func (s *Store) Groups(ctx context.Context, subscription armid.ID) Listing {
-	return s.listing(ctx, subscription, "/resourcegroups", func(ctx context.Context) Listing { return listingOf(s.arm.Groups(ctx, subscription)) })
+	return s.listing(ctx, subscription, "/resourcegroups", func(ctx context.Context) Listing {
+		groups, date, err := s.arm.Groups(ctx, subscription)
+		listing := listingOf(groups, err)
+		listing.Date = date
+		return listing
+	})
 }
 
 // Resources lists the tracked resources of a subscription, as [Store.Contents] does for a group.

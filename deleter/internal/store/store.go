@@ -49,7 +49,7 @@ var ErrNoClient = errors.New("the graph has no client")
 // source is the part of [armclient.Client] that only reads.
 type source interface {
 	Get(ctx context.Context, id armid.ID, version string) (*Document, error)
-	Groups(ctx context.Context, subscription armid.ID) ([]*Document, error)
+	Groups(ctx context.Context, subscription armid.ID) ([]*Document, time.Time, error)
 	Contents(ctx context.Context, group armid.ID) ([]*Document, error)
 	Siblings(ctx context.Context, id armid.ID, limit int) ([]*Document, error)
 	List(context.Context, armclient.Call) ([]*Document, error)
