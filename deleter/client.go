@@ -2,6 +2,7 @@ package deleter
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
@@ -20,6 +21,21 @@ type ClientOptions struct {
 	//
 	// The default Transport follows no redirects, and neither should yours.
 	arm.ClientOptions
+
+	// OnThrottle is called when requests begin to be held back for 5 seconds or more, by a 429, by a Retry-After on
+	// a fault, or by the Client's own budgets. It is called once for each pause, and again only if what is left of it
+	// more than doubles. Shorter waits that follow each other count as one pause, once they add up to 5 seconds.
+	//
+	// It may be called concurrently. Requests wait for it, so it must return soon, and must not use the Client.
+	OnThrottle func(Throttle)
+}
+
+// Throttle says why requests are held back.
+type Throttle struct {
+	// Limit is for people, and its wording may change. It completes "waiting for", as in "Microsoft.Storage's limit on listings".
+	Limit string
+	// Wait is about how long the requests that are waiting now will be held back.
+	Wait time.Duration
 }
 
 // Client is a connection to ARM, for any number of subscriptions. It is safe for concurrent use,
@@ -43,6 +59,9 @@ func NewClient(cred azcore.TokenCredential, opts *ClientOptions) (*Client, error
 	client, err := armclient.New(cred, opts.ClientOptions)
 	if err != nil {
 		return nil, fmt.Errorf("deleter: %w", err)
+	}
+	if tell := opts.OnThrottle; tell != nil {
+		client.OnThrottle(func(limit string, wait time.Duration) { tell(Throttle{Limit: limit, Wait: wait}) })
 	}
 	return &Client{connection: store.NewConnection(client), arm: client, runs: new(engine.Peers)}, nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/disarm/disarm/armtest"
 	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/errclass"
 )
 
 // simulate returns a fake ARM that holds a network with an NSG on its subnet, and a tagged disk.
@@ -190,4 +191,16 @@ func ExampleClient_Delete() {
 
 	fmt.Println(err)
 	// Output: <nil>
+}
+
+func ExampleClient_Get() {
+	client, err := deleter.NewClient(simulate())
+	if err != nil {
+		log.Fatal(err)
+	}
+
+	_, err = client.Get(context.Background(), "/subscriptions/s/resourceGroups/gone")
+
+	fmt.Println(errclass.Is(err, errclass.NotFound))
+	// Output: true
 }

@@ -50,7 +50,14 @@ type Provider struct {
 
 	versions map[string][]string    // by type key
 	children map[string][]ChildType // by the type key of the parent
+	declared map[string]Declaration // by type key
 	expires  time.Time
+}
+
+// Declaration is what a provider's metadata says of a type. It is zero for a type that the metadata lacks.
+type Declaration struct {
+	Declared bool
+	Tracked  bool // all its resources are in their group's listing, which those attached to another resource are not
 }
 
 // ChildType is a type that a provider declares directly under another.
@@ -91,7 +98,8 @@ func (c *Cache) Provider(ctx context.Context, endpoint string, id armid.ID, get 
 }
 
 func fetch(ctx context.Context, get Get, address, namespace string) (*Provider, error) {
-	p := &Provider{versions: make(map[string][]string), children: make(map[string][]ChildType), expires: time.Now().Add(metadataLifetime)}
+	p := &Provider{versions: make(map[string][]string), children: make(map[string][]ChildType), declared: make(map[string]Declaration)}
+	p.expires = time.Now().Add(metadataLifetime)
 	resp, err := get(ctx, address, metadataVersion)
 	if tenant := "/providers/" + namespace; errclass.Is(err, errclass.Denied) && address != tenant {
 		// A role on one group need not cover the subscription's metadata.
@@ -122,12 +130,16 @@ func fetch(ctx context.Context, get Get, address, namespace string) (*Provider, 
 		p.versions[key] = t.APIVersions
 		child := ChildType{Name: path.Base(t.ResourceType), Tracked: strings.Contains(t.Capabilities, "SupportsLocation")}
 		p.children[path.Dir(key)] = append(p.children[path.Dir(key)], child)
+		p.declared[key] = Declaration{Declared: true, Tracked: child.Tracked && !strings.Contains(t.Capabilities, "SupportsExtension")}
 	}
 	return p, nil
 }
 
 // HasTypes reports whether the metadata declares any type.
 func (p *Provider) HasTypes() bool { return len(p.versions) > 0 }
+
+// Declaration returns what the metadata says of id's type.
+func (p *Provider) Declaration(id armid.ID) Declaration { return p.declared[id.TypeKey()] }
 
 // ChildTypes returns the types that are declared directly under id's.
 func (p *Provider) ChildTypes(id armid.ID) []ChildType { return p.children[id.TypeKey()] }

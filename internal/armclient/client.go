@@ -71,6 +71,13 @@ func New(cred azcore.TokenCredential, opts arm.ClientOptions) (*Client, error) {
 	return &Client{arm: client, limiter: limiter, ownTimeout: ownTimeout}, nil
 }
 
+// OnThrottle has tell called when requests begin to wait for a limit: see [ratelimit.Reporter]. Call it before the
+// first request.
+func (c *Client) OnThrottle(tell func(limit string, wait time.Duration)) {
+	reporter := ratelimit.NewReporter(tell)
+	c.limiter.Reporter, c.queries.reporter = reporter, reporter
+}
+
 // Tracer returns the tracer of the options' provider. A nil Client has one that does nothing.
 func (c *Client) Tracer() tracing.Tracer {
 	if c == nil {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -27,8 +28,9 @@ const (
 // runs of one client stay within Resource Graph's quota. It has no goroutine: the waiting callers take
 // turns to send. The zero queryMerger is ready to use.
 type queryMerger struct {
-	quota  quota
-	outage searchOutage
+	quota    quota
+	outage   searchOutage
+	reporter *ratelimit.Reporter // may be nil
 
 	mu     sync.Mutex
 	queues map[queueKey]*queryQueue
@@ -106,6 +108,7 @@ func (m *queryMerger) takeTurn(ctx context.Context, queue *queryQueue, own *ques
 	}
 	freeAt := m.quota.take()
 	defer func() { m.quota.give(freeAt) }()
+	m.reporter.Waiting(ratelimit.SearchQuota, time.Until(freeAt))
 	if err := wait.Sleep(ctx, max(gatherTime, time.Until(freeAt))); err != nil {
 		return err
 	}

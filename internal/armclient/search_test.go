@@ -202,3 +202,15 @@ func BenchmarkSearchOfALargeEstate(b *testing.B) {
 		require.NoError(b, err)
 	}
 }
+
+func TestAWaitForTheQuotaIsReportedOnce(t *testing.T) {
+	withRig(t, fakearm.Options{}, func(r *rig) {
+		var limits []string
+		r.client.OnThrottle(func(limit string, _ time.Duration) { limits = append(limits, limit) })
+		for i := range 10 * queryQuota {
+			_, err := r.client.Search(r.Context(), []string{fmt.Sprint("term", i)})
+			require.NoError(r, err)
+		}
+		assert.Equal(r, []string{"Resource Graph's quota"}, limits)
+	})
+}

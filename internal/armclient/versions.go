@@ -45,13 +45,21 @@ func (c *Client) awaitProvider(ctx context.Context, id armid.ID) error {
 
 // ChildTypes returns the types that id's provider declares directly under id's. Providers leave some
 // children out, and declare actions that are no collections.
-func (c *Client) ChildTypes(ctx context.Context, id armid.ID) (types []apiversion.ChildType, err error) {
-	var p *apiversion.Provider
+func (c *Client) ChildTypes(ctx context.Context, id armid.ID) ([]apiversion.ChildType, error) {
+	p, err := c.metadata(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	return p.ChildTypes(id), nil
+}
+
+// metadata fetches the metadata of id's provider through temporary faults, and fails if there is none.
+func (c *Client) metadata(ctx context.Context, id armid.ID) (p *apiversion.Provider, err error) {
 	if err := wait.RetryRead(ctx, c.patience(ctx, id), func(ctx context.Context) (err error) { p, err = c.provider(ctx, id); return err }); err != nil {
 		return nil, err
 	}
 	if p.Missing != nil {
 		return nil, fmt.Errorf("looking up the types of %s: %w", id.Namespace(), p.Missing)
 	}
-	return p.ChildTypes(id), nil
+	return p, nil
 }

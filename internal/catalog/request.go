@@ -113,6 +113,12 @@ type RateLimit struct {
 	owner string // the key of the entry
 }
 
+// Provider returns the namespace of the provider that sets the limit, such as "Microsoft.Storage".
+func (l RateLimit) Provider() string {
+	namespace, _, _ := strings.Cut(lookup(l.owner).Name, "/")
+	return namespace
+}
+
 // RateLimits returns the limits that apply to a request for id.
 func RateLimits(id armid.ID, verb Verb) []RateLimit {
 	limits := slices.Concat(Of(id).RateLimits, providerOf(id).RateLimits)

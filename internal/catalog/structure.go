@@ -29,6 +29,11 @@ func collectionOf(child *spec.Type) (_ Collection, ok bool) {
 	return Collection{Name: child.Collection, Members: child.FixedNames}, child.Has(spec.Stable, spec.HasGET) && child.FixedNames != nil
 }
 
+// HasListing reports whether an entry or the REST specs say that the collection which holds member can be listed.
+func HasListing(member armid.ID) bool {
+	return CanBeListed(member) || specOf(member).Has(spec.Stable, spec.Listed)
+}
+
 // leadsTo reports whether a child type can be found, and it or a type below it has the facts.
 func leadsTo(child *spec.Type, facts ...spec.Fact) bool {
 	if _, ok := collectionOf(child); !ok {

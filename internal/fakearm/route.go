@@ -171,5 +171,5 @@ func (s *Server) dispatch(c *call) (*reply, *armError) {
 }
 
 func subscriptionBody(p path) object {
-	return object{"id": p.id, "subscriptionId": p.subscription, "tenantId": tenant, "displayName": p.subscription, "state": "Enabled"}
+	return object{"id": p.id, "subscriptionId": p.subscription, "tenantId": tenant, "displayName": "Example Subscription", "state": "Enabled"}
 }

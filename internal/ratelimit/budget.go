@@ -12,6 +12,10 @@ import (
 type budget interface {
 	// delay returns how long it is until a request may go; 0 for now.
 	delay(now time.Time) time.Duration
+	// backlog estimates how long it is until the last of so many waiters may go. There is at least one.
+	backlog(now time.Time, waiters int) time.Duration
+	// name says, for people, which limit this is.
+	name() string
 	// crowded reports whether so many waiters would hold a newcomer back for long.
 	crowded(waiters int) bool
 	// hasSpare reports whether a read between polls may go, while deferredCount deferred requests wait.
@@ -65,6 +69,13 @@ func (b *bucket) delay(now time.Time) time.Duration {
 	}
 	b.count(now)
 	return time.Duration(math.Ceil(max(0, b.reserve()+1-b.tokens)/b.refill()*1000)) * time.Millisecond
+}
+
+func (b *bucket) backlog(now time.Time, waiters int) time.Duration {
+	if b.size == 0 {
+		return 0 // the first answer is about to come
+	}
+	return b.delay(now) + time.Duration(float64(waiters-1)/b.refill()*float64(time.Second))
 }
 
 func (b *bucket) crowded(waiters int) bool { return float64(waiters) > b.refill() }
@@ -131,6 +142,18 @@ func (w *window) delay(now time.Time) time.Duration {
 		return untilSettled
 	}
 	return w.expires[0].Sub(now)
+}
+
+func (w *window) backlog(now time.Time, waiters int) time.Duration {
+	last := w.used(now) + waiters - 1 - w.limit.Count // how many places must become free before the last waiter's
+	if last < 0 {
+		return 0
+	}
+	wholeRounds, place := time.Duration(last/w.limit.Count)*w.limit.Window, last%w.limit.Count
+	if place >= len(w.expires) {
+		return wholeRounds + w.limit.Window // that place's request has no answer yet
+	}
+	return wholeRounds + w.expires[place].Sub(now)
 }
 
 func (w *window) crowded(waiters int) bool { return waiters > 0 }

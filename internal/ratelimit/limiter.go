@@ -37,6 +37,9 @@ var errLimitUsedUp = errclass.WithClass(errors.New("the provider's limit is used
 // the operations in flight. The zero Limiter is ready to use. It is safe for concurrent use, and has
 // no goroutine of its own.
 type Limiter struct {
+	// Reporter is told when requests are held back. It may be nil. Set it before the first request.
+	Reporter *Reporter
+
 	mu        sync.Mutex
 	queues    map[queueKey]*queue
 	paused    map[string]time.Time // by scope
@@ -90,10 +93,14 @@ func (l *Limiter) Do(req *policy.Request) (resp *http.Response, err error) {
 			return nil, fmt.Errorf("%w: %w", ErrNotSent, err)
 		}
 	}
-	if resp, err = req.Next(); err == nil && resp.StatusCode == http.StatusTooManyRequests {
+	if resp, err = req.Next(); err != nil {
+		return resp, err
+	}
+	if resp.StatusCode == http.StatusTooManyRequests {
 		l.pause(scopes, runtime.NewResponseError(resp))
 	}
-	return resp, err
+	l.Reporter.answered(resp, scopes.id, verb)
+	return resp, nil
 }
 
 // join registers a request with the queues that it must pass, and returns them: the narrowest first, and ARM's own last.
@@ -195,6 +202,7 @@ func (l *Limiter) await(ctx context.Context, subscription string, q *queue, prio
 				return q.budget.take(now), nil
 			}
 			due = time.After(delay)
+			l.reportBacklog(now, q)
 		}
 		l.mu.Unlock()
 		select {
@@ -205,6 +213,22 @@ func (l *Limiter) await(ctx context.Context, subscription string, q *queue, prio
 		l.mu.Lock()
 	}
 	return nil, ctx.Err()
+}
+
+// reportBacklog needs the mutex, and releases it while it reports. It does not count deferred requests, since no
+// work waits for those.
+func (l *Limiter) reportBacklog(now time.Time, q *queue) {
+	if l.Reporter == nil {
+		return
+	}
+	waiters := len(q.waiters) - q.below(deferred+1)
+	if waiters == 0 || q.budget.delay(now) == 0 {
+		return
+	}
+	name, backlog := q.budget.name(), q.budget.backlog(now, waiters)
+	l.mu.Unlock()
+	defer l.mu.Lock()
+	l.Reporter.Waiting(name, backlog)
 }
 
 func (l *Limiter) leave(queues []*queue, settle []func(time.Time, *http.Response), resp *http.Response) {

@@ -25,11 +25,13 @@ type scopes struct {
 	subscription string // all requests
 	provider     string // the reads, or the writes, of one provider in the subscription
 	resource     string // those of one top-level resource
+
+	id armid.ID // what the request is about; it may be zero
 }
 
 func scopesOf(subscription string, id armid.ID, v catalog.Verb) scopes {
 	kind := " " + strconv.FormatBool(v == catalog.Reads)
-	return scopes{subscription: subscription, provider: subscription + "/" + armid.Key(id.Namespace()) + kind, resource: id.Root().Key() + kind}
+	return scopes{subscription: subscription, provider: subscription + "/" + armid.Key(id.Namespace()) + kind, resource: id.Root().Key() + kind, id: id}
 }
 
 // pause obeys a 429. Only ARM's own codes pause the subscription. A provider's 429 pauses the resource
