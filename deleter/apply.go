@@ -20,9 +20,12 @@ var ErrStalePlan = gate.ErrStalePlan
 //
 // The plan is an upper bound. Apply keeps its order, deletes only what it shows as going, takes only its
 // before-steps, and asks Allow only for actions that it shows, unless [Deleter.AskUnplanned] is set. What the
-// plan kept stays kept, also if this Deleter has no Keep. A resource whose tags have changed then stays too. If a step would now take more along, Apply returns
-// [ErrStalePlan] before any write. A resource that has since arrived in a planned group stays, and so does
-// that group.
+// plan kept stays kept, also if this Deleter has no Keep. A resource whose tags have changed then stays too.
+// If a step would now take more along, Apply returns [ErrStalePlan] before any write, unless [Deleter.SkipStale]
+// is set. A resource that has since arrived in a planned group stays, and so does that group.
+//
+// Apply reads each user that the plan shows as a blocker, whatever a search finds now. That user blocks until
+// the read shows that it is gone or has let go, or until its own [ActionBreak] is approved.
 //
 // Apply refuses a plan for another endpoint, one with a caller's own funcs, and a Purge or Force that
 // the plan did not have. A plan stored by the first release does not record enough, and is refused too.
@@ -55,7 +58,8 @@ func (d *Deleter) loadPlan(ctx context.Context, client *Client, plan *Plan) (*ca
 		c.graph, err = planner.TargetsOf(plan.Steps)
 	}
 	if err == nil {
-		c.bound, err = gate.NewBound(plan.Steps, plan.Kept, plan.TagDigests, c.AskUnplanned)
+		leeway := gate.Leeway{AskUnplanned: c.AskUnplanned, UnplannedKinds: slices.Clone(c.UnplannedKinds), SkipStale: c.SkipStale}
+		c.bound, err = gate.NewBound(plan.Steps, plan.Kept, plan.TagDigests, leeway)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("deleter: %w", err)

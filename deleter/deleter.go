@@ -72,6 +72,16 @@ type Deleter struct {
 	// shows as blocked by something that no action may clear, still stays. Default: such an action is refused.
 	AskUnplanned bool
 
+	// UnplannedKinds limits AskUnplanned to these kinds of action, and has no effect without it. For any other kind,
+	// Apply behaves as without AskUnplanned. Default: nil, which is every kind. An empty slice that is not nil is none.
+	UnplannedKinds []ActionKind
+
+	// SkipStale lets Apply and Replan go on if some steps are stale. They leave alone the whole resource group of each
+	// such step, or the resource and all in it if it is in no group. Nothing there is deleted, purged or changed,
+	// whatever Allow says. Its resources that exist and are not kept are [Blocked], with [ErrStalePlan] in their
+	// errors and that group or resource as their BlockedBy. Default: the call returns ErrStalePlan before any write.
+	SkipStale bool
+
 	// Purge also removes the soft-deleted remains of the graph's resources, matched by their exact old
 	// ids, so that their names are free. It cannot be undone. Default: the remains are reported as a [Leftover].
 	Purge bool

@@ -27,8 +27,8 @@ func (p *Plan) String() string {
 	for _, step := range p.Steps {
 		byOutcome[expected[step.ID]], inGraph[armid.Key(step.ID)] = append(byOutcome[expected[step.ID]], step.ID), true
 	}
-	var along, ifCleared, purged, changes, leftovers, undeletable []string
-	byState, byDenial := make(map[string][]string), make(map[string][]string)
+	var along, ifCleared, purged, changes, leftovers []string
+	byState, byDenial, undeletable := make(map[string][]string), make(map[string][]string), make(map[string][]string)
 	unread := slices.Clone(p.Unread)
 	for _, step := range p.Steps {
 		outside := slices.DeleteFunc(slices.Clone(step.With), func(id string) bool { return inGraph[armid.Key(id)] })
@@ -41,7 +41,7 @@ func (p *Plan) String() string {
 		if step.Denied != "" {
 			byDenial[step.Denied] = append(byDenial[step.Denied], label(step.ID))
 		} else if expected[step.ID] == Failed {
-			undeletable = append(undeletable, step.ID)
+			undeletable[step.Why] = append(undeletable[step.Why], step.ID)
 		}
 		if step.Purges {
 			purged = append(purged, step.ID)
@@ -63,7 +63,7 @@ func (p *Plan) String() string {
 	t.section("Removed along with those, although not in the graph", countByType(along))
 	t.section("Purge", countByType(purged))
 	t.section("Blocked", p.blockerLines())
-	t.section("Cannot be deleted by itself", countByType(undeletable))
+	t.section("Cannot be deleted by itself", undeletableLines(undeletable))
 	t.section("Tried, but Azure is expected to refuse", denialLines(byDenial))
 	t.section("Deleted only if the blockers are cleared", countByType(slices.Concat(byOutcome[Skipped], ifCleared)))
 	t.section("Being deleted already", countByType(byState[string(provisioning.Deleting)]))
@@ -124,6 +124,16 @@ func (p *Plan) blockerLines() (lines []string) {
 		}
 		for _, line := range countByType(b.With) {
 			lines = append(lines, "    "+line)
+		}
+	}
+	return lines
+}
+
+func undeletableLines(idsByReason map[string][]string) (lines []string) {
+	for _, why := range slices.Sorted(maps.Keys(idsByReason)) {
+		// A stored plan may lack the reason.
+		if lines = append(lines, countByType(idsByReason[why])...); why != "" {
+			lines = append(lines, "  since "+why)
 		}
 	}
 	return lines

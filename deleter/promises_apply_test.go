@@ -51,6 +51,9 @@ func TestAPlanIsAnUpperBound(t *testing.T) {
 		d := draw{t}
 		tr := d.trial()
 		changes := d.changes(tr.estate)
+		skipStale := rapid.Bool().Draw(t, "skip stale")
+		// A break changes nothing outside the graph, so the plan still bounds every change.
+		unplanned := pick(d, "unplanned kinds", []deleter.ActionKind{}, []deleter.ActionKind{deleter.ActionBreak})
 		rapid.SyncTest(t, func(t *rapid.T) {
 			tr.load(t, 1)
 			ctx, client := context.Background(), tr.newClient(tr.Do)
@@ -71,15 +74,16 @@ func TestAPlanIsAnUpperBound(t *testing.T) {
 				require.NoError(t, tr.Add(encode(t, changes)))
 			}
 			unchanged := len(tr.Changes())
-			applier := deleter.Deleter{Allow: tr.allow, Purge: tr.purge}
+			applier := deleter.Deleter{Allow: tr.allow, Purge: tr.purge, SkipStale: skipStale, AskUnplanned: true, UnplannedKinds: unplanned}
 			report, err := applier.Apply(ctx, tr.newClient(tr.Do), &plan)
-			if errors.Is(err, deleter.ErrStalePlan) && len(tr.Changes()) == unchanged {
+			if errors.Is(err, deleter.ErrStalePlan) && len(tr.Changes()) == unchanged && !skipStale {
 				require.NotEmpty(t, changes, "%v", err)
 				return
 			}
 			tr.checkReport(report, err, "")
 			tr.checkRemains(report, tr.Requests())
 			tr.checkShown(&plan, report, tr.Changes()[unchanged:])
+			tr.checkStaleGroups(report, tr.Changes()[unchanged:])
 			if len(changes) == 0 {
 				tr.checkChanges()
 				tr.checkKept(before)
@@ -95,6 +99,18 @@ func TestAPlanIsAnUpperBound(t *testing.T) {
 			}
 		})
 	})
+}
+
+// checkStaleGroups checks that nothing was written to a group that the report says was left alone.
+func (tr *trial) checkStaleGroups(report *deleter.Report, changes []fakearm.Change) {
+	for _, r := range report.Results {
+		if !errors.Is(r.Err, deleter.ErrStalePlan) || !isGroup(r.BlockedBy[0]) || !under(r.BlockedBy[0], r.ID) {
+			continue
+		}
+		for _, c := range changes {
+			require.False(tr.t, under(r.BlockedBy[0], c.Cause), "%s was %s, although its group is stale", c.ID, c.Kind)
+		}
+	}
 }
 
 func (tr *trial) checkEdgesCanBeDeclared(plan *deleter.Plan) {

@@ -60,6 +60,7 @@ func register(entries ...Type) {
 		}
 		t.body = compileBodyRules(&t)
 		types[key] = &t
+		registerRemains(&t)
 		for i := range t.RateLimits {
 			t.RateLimits[i].owner = key
 		}

@@ -15,7 +15,8 @@ type Step struct {
 
 	// KeptFor is set if it stays. It is the resource that Keep matched: this one, or one that depends on it.
 	KeptFor string `json:"keptFor,omitempty"`
-	// Why is, if it is kept, the holder and the member that holds the reference. It is for people.
+	// Why is for people. If the resource is kept, it names the holder and the member that holds the reference. If
+	// no DELETE can remove the resource, it says why. A step that is expected to fail has a Why, or else Denied.
 	Why string `json:"why,omitempty"`
 
 	Absent   bool      `json:"absent,omitempty"` // it reads as gone already

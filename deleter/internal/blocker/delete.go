@@ -90,7 +90,7 @@ func InGroup(ctx context.Context, env Env, group armid.ID, resources []*store.Do
 	for i, r := range resources {
 		ids[i] = r.ID
 	}
-	f.clearAll(ctx, ids, func(id armid.ID) (Change, bool) { return Change{ID: id, Approved: true}, true })
+	f.clearAll(ctx, ids, func(id armid.ID) (Change, bool) { return Change{ID: id, ApprovedAs: api.ActionDelete}, true })
 	for _, r := range resources {
 		if r.State().Is(provisioning.Deleting) {
 			f.note(r.ID, situation.BeingDeleted, whyBeingDeleted)

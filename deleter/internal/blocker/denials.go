@@ -203,11 +203,11 @@ func (f *finder) firstKept(ctx context.Context, ids []armid.ID) string {
 		switch m, inRun := f.View.Locate(id); {
 		case inRun && m.Verdict == outcome.Kept:
 			return id.String() + ", which is kept"
-		case !inRun && id.Key() != f.target().Key():
+		case (!inRun || m.Verdict == outcome.Blocked) && id.Key() != f.target().Key():
 			outside = append(outside, id)
 		}
 	}
-	edit := func(id armid.ID) Change { return Change{ID: id, Edits: true, Approved: true} }
+	edit := func(id armid.ID) Change { return Change{ID: id, Edits: true} }
 	f.clearAll(ctx, outside, func(id armid.ID) (Change, bool) { return edit(id), true })
 	for _, id := range outside {
 		if objection := f.clearances[edit(id).key()].Objection; objection != nil && objection.Situation == situation.Immovable {

@@ -62,10 +62,11 @@ type Gate interface {
 
 // Change is a write to a resource outside the graph.
 type Change struct {
-	ID       armid.ID
-	Edits    bool // the resource stays
-	Approved bool // it is made only if Allow approves it, or approves the delete that it is part of
-	View     View // of the write that proposes it; without one, what others need is not checked
+	ID    armid.ID
+	Edits bool // the resource stays
+	// ApprovedAs is, for a delete, the kind of action that Allow must approve for it.
+	ApprovedAs api.ActionKind
+	View       View // of the write that proposes it; without one, what others need is not checked
 }
 
 // Clearance is the gate's answer about a [Change].

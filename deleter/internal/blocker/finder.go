@@ -105,19 +105,28 @@ func (f *finder) readLive(ctx context.Context, id armid.ID) *store.Document {
 
 // clearanceKey is a [Change] whose id is spelled in one way.
 type clearanceKey struct {
-	id              string
-	edits, approved bool
+	id         string
+	edits      bool
+	approvedAs api.ActionKind
 }
 
-func (c Change) key() clearanceKey { return clearanceKey{c.ID.Key(), c.Edits, c.Approved} }
+func (c Change) key() clearanceKey { return clearanceKey{c.ID.Key(), c.Edits, c.ApprovedAs} }
 
-// clearAll asks the gate about many changes side by side, for later calls of clear. changeOf may read,
+// changeOf returns an edit of a resource, or else its delete under an action of the kind.
+func changeOf(id armid.ID, edits bool, kind api.ActionKind) Change {
+	if edits {
+		return Change{ID: id, Edits: true}
+	}
+	return Change{ID: id, ApprovedAs: kind}
+}
+
+// clearAll asks the gate about many changes side by side, for later calls of clear. changeFor may read,
 // and returns false for a resource that needs no change.
-func (f *finder) clearAll(ctx context.Context, ids []armid.ID, changeOf func(armid.ID) (Change, bool)) {
+func (f *finder) clearAll(ctx context.Context, ids []armid.ID, changeFor func(armid.ID) (Change, bool)) {
 	changes, answers := make([]Change, len(ids)), make([]*Clearance, len(ids))
 	f.Store.Expect(ids...)
 	store.Parallel(len(ids), func(i int) {
-		change, needed := changeOf(ids[i])
+		change, needed := changeFor(ids[i])
 		change.View = f.View
 		if _, known := f.clearances[change.key()]; needed && !known {
 			changes[i], answers[i] = change, new(f.Gate.Clear(ctx, change))
@@ -166,7 +175,8 @@ func (f *finder) propose(ctx context.Context, r *store.Document, why string, rem
 		f.note(r.ID, situation.BeingDeleted, "is to be deleted by another run")
 		return false
 	}
-	clearance, ok := f.clear(ctx, Change{ID: r.ID, Edits: api.KeepsID(remedies[0].Actions[0].Kind), Approved: true})
+	kind := remedies[0].Actions[0].Kind
+	clearance, ok := f.clear(ctx, changeOf(r.ID, api.KeepsID(kind), kind))
 	if ok {
 		identity := target.IdentityOf(r.Facts(), nil)
 		f.add(clearance.addTo(Blocker{Name: r.ID.String(), Situation: situation.Outside, Why: why, Remedies: remedies, Identity: identity}))
@@ -183,7 +193,7 @@ func (f *finder) proposeForTarget(ctx context.Context, kind api.ActionKind, affe
 	if affected.ID.Key() != f.target().Key() {
 		var ok bool
 		onlyEdits := kind == api.ActionModify && r.Means != Delete
-		if clearance, ok = f.clear(ctx, Change{ID: affected.ID, Edits: onlyEdits, Approved: true}); !ok {
+		if clearance, ok = f.clear(ctx, changeOf(affected.ID, onlyEdits, kind)); !ok {
 			return
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/errclass"
@@ -56,7 +57,7 @@ func (f *finder) findNested(ctx context.Context) {
 // examineSuspects examines children of which no entry says that they block. A parent must come before its children.
 func (f *finder) examineSuspects(ctx context.Context, ids []armid.ID) {
 	f.clearAll(ctx, ids, func(id armid.ID) (Change, bool) {
-		return Change{ID: id, Approved: true}, f.Store.Get(ctx, id).Document != nil && !f.inRun(id)
+		return Change{ID: id, ApprovedAs: api.ActionDiscard}, f.Store.Get(ctx, id).Document != nil && !f.inRun(id)
 	})
 	for _, id := range ids {
 		f.examineChild(ctx, id, f.proposeSuspect)

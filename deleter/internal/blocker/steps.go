@@ -26,7 +26,7 @@ type DueStep struct {
 	On       *store.Document // the resource, or the child, for which the request is filled in
 	Location string          // of the resource, since a child may have none
 
-	NeedsApproval bool // it is taken only if Allow says yes
+	Approval api.ActionKind // the kind of action that Allow must approve for it; "" if it needs none
 }
 
 // findProtection looks for a setting of the target that makes ARM refuse, and that is never switched off.
@@ -169,11 +169,13 @@ func (f *finder) subjectsOf(ctx context.Context, self *store.Document, entry *ca
 func (f *finder) addStep(ctx context.Context, step *DueStep) {
 	self, entry := f.target(), step.Entry
 	kind, affected, why := api.ActionDiscard, step.On, "needs a step that destroys data: "
-	step.NeedsApproval = entry.Approval != catalog.NoApproval
-	partnerRuns := false
+	needsApproval, partnerRuns := entry.Approval != catalog.NoApproval, false
 	if entry.Approval == catalog.NeedsModify {
 		kind, affected, why = api.ActionModify, partnerOf(step), "would be changed by a step that it needs: "
-		step.NeedsApproval, partnerRuns = f.examinePartner(ctx, affected.ID)
+		needsApproval, partnerRuns = f.examinePartner(ctx, affected.ID)
+	}
+	if needsApproval {
+		step.Approval = kind
 	}
 	if entry.IsSentToAffected() && !partnerRuns {
 		f.predictLocks(ctx, affected.ID, false) // the target's own locks are found for its delete
@@ -186,7 +188,7 @@ func (f *finder) addStep(ctx context.Context, step *DueStep) {
 		}
 	case partnerRuns:
 		f.note(affected.ID, situation.BeingDeleted, "is about to be deleted")
-	case step.NeedsApproval:
+	case needsApproval:
 		f.proposeForTarget(ctx, kind, affected, why+step.Name, remedy)
 	default:
 		f.add(Blocker{Name: self.String(), Situation: situation.Child, Remedies: []Remedy{remedy}})

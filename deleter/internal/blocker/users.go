@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/situation"
@@ -219,7 +220,7 @@ func (f *finder) examineUsers(ctx context.Context, targets, suspects []armid.ID)
 			return Change{}, false
 		}
 		h := f.readHolding(ctx, reading.Document, targets)
-		return Change{ID: id, Edits: h.canDetach(), Approved: true}, len(h.held) > 0
+		return changeOf(id, h.canDetach(), api.ActionDelete), len(h.held) > 0
 	})
 	for _, id := range users {
 		f.examineUser(ctx, targets, id)

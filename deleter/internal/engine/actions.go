@@ -158,7 +158,7 @@ func (w *worker) sendFor(ctx context.Context, r blocker.Remedy, try attempt) err
 	return w.send(ctx, write{
 		targets: []armid.ID{r.ID},
 		attempt: func(ctx context.Context, p *permit) error { return ignoreAbsence(try(ctx, p)) },
-		checks:  w.actionChecks(target.ByID(r.ID, target.Given), gate.Edit),
+		checks:  w.actionChecks(gate.Write{Target: target.ByID(r.ID, target.Given), Kind: gate.Edit}),
 	})
 }
 

@@ -44,15 +44,6 @@ func (w *worker) delete(ctx context.Context) error {
 	return err
 }
 
-// whyNotRemovable is the error for a resource that is [target.NotRemovable], and still exists.
-func whyNotRemovable(id armid.ID) error {
-	why := "it has no DELETE, and is removed only together with its parent"
-	if name := catalog.MissingParameter(id); name != "" {
-		why = "its DELETE requires the parameter " + name + ", whose value is not known; give the resource a Delete func of its own"
-	}
-	return errclass.WithClass(errors.New(why), errclass.Invalid)
-}
-
 // remove removes the resource in the way that its type, or the caller, asks for.
 func (w *worker) remove(ctx context.Context) error {
 	n := w.job.node
@@ -64,10 +55,12 @@ func (w *worker) remove(ctx context.Context) error {
 		}
 		return w.confirmWithExists(ctx)
 	case target.NotRemovable:
-		if w.Store.GetConfirmed(ctx, n.ID, store.ExpectPresent).Presence == snapshot.Absent {
+		reading := w.Store.GetConfirmed(ctx, n.ID, store.ExpectPresent)
+		if reading.Presence == snapshot.Absent {
 			return nil
 		}
-		return whyNotRemovable(n.ID)
+		why := target.WhyNotRemovable(n.ID, cmp.Or(reading.Document, new(store.Document)).Body)
+		return errclass.WithClass(errors.New(why), errclass.Invalid)
 	case target.ByCallerFunc:
 		attempt = w.withEarlyTidies(w.callDelete)
 	case target.ByDELETE:

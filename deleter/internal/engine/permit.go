@@ -12,7 +12,6 @@ import (
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/order"
 	"github.com/disarm/disarm/deleter/internal/outcome"
-	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armclient"
 )
@@ -47,7 +46,7 @@ func (w *worker) deleteChecks(nodes ...*order.Node) (checks []*check) {
 	for _, n := range nodes {
 		write := gate.Write{Target: *n.Target, Kind: gate.DeleteTarget}
 		if w.job.kind == adoptedJob {
-			write.Kind, write.Approved = gate.DeleteOther, w.job.isApproved()
+			write.Kind, write.ApprovedAs = gate.DeleteOther, w.job.approval.Kind
 		}
 		checks = append(checks, &check{Check: w.Gate.NewCheck(write, w.env()), node: n})
 	}
@@ -55,8 +54,8 @@ func (w *worker) deleteChecks(nodes ...*order.Node) (checks []*check) {
 }
 
 // actionChecks returns the checks for an approved write to a resource that has no job of its own.
-func (w *worker) actionChecks(t target.Target, kind gate.Kind) []*check {
-	return []*check{{Check: w.Gate.NewCheck(gate.Write{Target: t, Kind: kind, Approved: true}, w.env())}}
+func (w *worker) actionChecks(write gate.Write) []*check {
+	return []*check{{Check: w.Gate.NewCheck(write, w.env())}}
 }
 
 // maxStaleRounds is how often the checks are made before a write gives up.

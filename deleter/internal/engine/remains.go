@@ -124,7 +124,7 @@ func (w *worker) purge(ctx context.Context, remains *leftover.Remains, onAccepte
 	w.Store.Forget(remains.ID)
 	t := target.ByID(remains.ID, target.Given)
 	t.Facts = remains.Facts()
-	wr := write{targets: []armid.ID{remains.ID}, optional: true, checks: w.actionChecks(t, gate.Purge)}
+	wr := write{targets: []armid.ID{remains.ID}, optional: true, checks: w.actionChecks(gate.Write{Target: t, Kind: gate.Purge})}
 	wr.attempt = func(ctx context.Context, p *permit) error {
 		// A namesake from another group may have taken their place, and the purge goes by name.
 		if now, err := leftover.Find(ctx, w.Store, remains.ID, t.Facts); now == nil {

@@ -64,7 +64,7 @@ func (w *worker) removeWatcher(ctx context.Context, t *tidying) (result tidyResu
 		return refused
 	}
 
-	wr := write{targets: []armid.ID{id}, optional: true, checks: w.actionChecks(*w.job.node.Target, gate.DeleteOther)}
+	wr := write{targets: []armid.ID{id}, optional: true, checks: w.actionChecks(gate.Write{Target: *w.job.node.Target, Kind: gate.DeleteOther, ApprovedAs: action.Kind})}
 	wr.attempt = func(ctx context.Context, p *permit) error {
 		body, instead, err := w.readWatcher(ctx, t) // Allow may have taken its time
 		if result.left = instead.left; body == nil {
@@ -92,7 +92,7 @@ func (w *worker) tidyAction(t *tidying) api.Action {
 
 // approveTidy asks the gate, and then Allow. It returns the result of a tidy that one of them refuses.
 func (w *worker) approveTidy(ctx context.Context, t *tidying) (refused tidyResult, ok bool) {
-	clearance := w.Gate.Clear(ctx, blocker.Change{ID: t.watcher.ID, Approved: true})
+	clearance := w.Gate.Clear(ctx, blocker.Change{ID: t.watcher.ID, ApprovedAs: api.ActionTidy})
 	switch objection := clearance.Objection; {
 	case objection == nil:
 		return t.leave(""), w.askAllow(ctx, w.tidyAction(t), target.Identity{})

@@ -16,7 +16,7 @@ import (
 
 // Bound is what an approved plan shows, and so the most that applying it may do. It does not change.
 type Bound struct {
-	askUnplanned bool
+	Leeway
 
 	kept       map[string]bool      // the keys of what Keep matched
 	tagDigests map[string]string    // see [Gate.TagDigests]
@@ -30,13 +30,29 @@ type Bound struct {
 	shownUnder map[string][]string
 	// identities tells what the plan shows as going from its namesakes, by key.
 	identities map[string]target.Identity
+	// breaks holds the breaks that the plan shows a delete to need, by the key of what would be deleted.
+	breaks map[string][]api.Action
+
+	stale staleScopes
 }
 
-// NewBound returns the bound of a plan. askUnplanned lets actions that the plan does not show go to Allow.
-func NewBound(steps []api.Step, kept []string, tagDigests map[string]string, askUnplanned bool) (*Bound, error) {
+// Leeway says what a run may do about changes since its plan was made. Package deleter documents each field.
+type Leeway struct {
+	AskUnplanned   bool
+	UnplannedKinds []api.ActionKind
+	SkipStale      bool
+}
+
+// asksUnplanned reports whether an action of the kind may go beyond the plan. It is false for "", which is no action.
+func (l Leeway) asksUnplanned(kind api.ActionKind) bool {
+	return l.AskUnplanned && kind != "" && (l.UnplannedKinds == nil || slices.Contains(l.UnplannedKinds, kind))
+}
+
+// NewBound returns the bound of a plan.
+func NewBound(steps []api.Step, kept []string, tagDigests map[string]string, leeway Leeway) (*Bound, error) {
 	b := &Bound{
-		askUnplanned: askUnplanned, tagDigests: tagDigests, kept: make(map[string]bool), steps: make(map[string]*api.Step), actions: make(map[api.Action]bool),
-		going: make(map[string]bool), shownUnder: make(map[string][]string), identities: make(map[string]target.Identity),
+		Leeway: leeway, tagDigests: tagDigests, kept: make(map[string]bool), steps: make(map[string]*api.Step),
+		identities: make(map[string]target.Identity), breaks: make(map[string][]api.Action),
 	}
 	for _, id := range kept {
 		b.kept[armid.Key(id)] = true
@@ -51,11 +67,21 @@ func NewBound(steps []api.Step, kept []string, tagDigests map[string]string, ask
 			}
 			b.identities[armid.Key(id)] = identity
 		}
-		if stayingVerdict(step).Passes() && step.Expect != outcome.Kept && !step.Absent {
-			b.add(step)
+		b.addBreaks(step)
+	}
+	return b.without(nil), nil
+}
+
+// without returns the bound of the same plan, had it shown all that is in the scopes as staying.
+func (b *Bound) without(stale staleScopes) *Bound {
+	rest := *b
+	rest.stale, rest.actions, rest.going, rest.shownUnder = stale, make(map[api.Action]bool), make(map[string]bool), make(map[string][]string)
+	for _, step := range b.steps {
+		if rest.stayingVerdict(step).Passes() && step.Expect != outcome.Kept && !step.Absent {
+			rest.add(step)
 		}
 	}
-	return b, nil
+	return &rest
 }
 
 // add adds what a step that may be carried out shows.
@@ -95,13 +121,18 @@ func effectOf(a api.Action) api.Action {
 
 // stayingVerdict returns the verdict on a step that the plan shows as staying whatever is approved. It
 // passes for any other step, also for a child that only stays with its parent, and for a denial, which is only expected.
-func stayingVerdict(step *api.Step) Verdict {
+// A step in a stale scope counts as shown to stay.
+func (b *Bound) stayingVerdict(step *api.Step) Verdict {
 	if step.KeptFor != "" {
 		return Verdict{Outcome: outcome.Kept, KeptFor: step.KeptFor, WhyKept: step.Why}
 	}
-	for _, b := range step.Blockers {
-		if len(b.Actions) == 0 && !b.Denies {
-			return blockedBy(b.ID, b.Why, errclass.WithClass(fmt.Errorf("the plan shows it as staying: %s %s", b.ID, b.Why), errclass.InUse))
+	if stale := b.stale.around(step.ID); !stale.Passes() && step.Expect != outcome.Kept {
+		return stale
+	}
+	for _, shown := range step.Blockers {
+		if len(shown.Actions) == 0 && !shown.Denies {
+			err := fmt.Errorf("the plan shows it as staying: %s %s", shown.ID, shown.Why)
+			return blockedBy(shown.ID, shown.Why, errclass.WithClass(err, errclass.InUse))
 		}
 	}
 	return Verdict{}
@@ -113,20 +144,20 @@ func (b *Bound) settledVerdict(n *relation.Node) Verdict {
 	if b == nil || n.Presence == snapshot.Absent {
 		return Verdict{}
 	}
-	if step := b.steps[n.Key()]; step.Expect != outcome.Skipped {
-		return unlessBeingDeleted(n, stayingVerdict(step))
+	if step := b.steps[n.Key()]; step.Expect != outcome.Skipped || !b.stale.around(step.ID).Passes() {
+		return unlessBeingDeleted(n, b.stayingVerdict(step))
 	}
 	return Verdict{}
 }
 
 // MayAsk reports whether Allow may be asked about an action. A nil Bound allows every one.
 func (b *Bound) MayAsk(a api.Action) bool {
-	return b == nil || b.askUnplanned || b.actions[effectOf(a)]
+	return b == nil || b.asksUnplanned(a.Kind) || b.actions[effectOf(a)]
 }
 
 // AllowsPurge reports whether the remains of a graph's resource may be purged. A nil Bound allows that.
 func (b *Bound) AllowsPurge(id armid.ID) bool {
-	return b == nil || b.steps[id.Key()].Purges && stayingVerdict(b.steps[id.Key()]).Passes()
+	return b == nil || b.steps[id.Key()].Purges && b.stayingVerdict(b.steps[id.Key()]).Passes()
 }
 
 // AllowsStep implements [blocker.Gate].
@@ -135,5 +166,5 @@ func (g *Gate) AllowsStep(id armid.ID, due *blocker.DueStep) bool {
 	if b == nil || b.steps[id.Key()] == nil {
 		return true // a plan shows that a blocker goes, but not how
 	}
-	return due.NeedsApproval && b.askUnplanned || slices.Contains(b.steps[id.Key()].BeforeSteps, due.Name)
+	return b.asksUnplanned(due.Approval) || slices.Contains(b.steps[id.Key()].BeforeSteps, due.Name)
 }

@@ -33,10 +33,10 @@ type Check struct {
 	contents contents // of a group
 
 	// These are what the latest reads have shown.
-	node          *relation.Node    // nil if nothing had to be read
-	evaluation    *keep.Evaluation  // nil if nothing is to be kept
-	namedChildren []*store.Document // see [catalog.NamedChildren]
-	searched      []subject         // whose users have been looked for
+	node          *relation.Node   // nil if nothing had to be read
+	evaluation    *keep.Evaluation // nil if nothing is to be kept
+	namedChildren store.Listing    // see [catalog.NamedChildren]
+	searched      []subject        // whose users have been looked for
 }
 
 // NewCheck returns the check for a write. Without a view in env, only Keep, the plan and the resource's

@@ -109,8 +109,8 @@ const (
 type Write struct {
 	Target target.Target
 	Kind   Kind
-	// Approved says that the write serves an action that Allow has approved.
-	Approved bool
+	// ApprovedAs is, for a delete outside the graph, the kind of the approved action that it serves, if any.
+	ApprovedAs api.ActionKind
 
 	// These tell of the earlier attempts at a delete.
 	Accepted  bool // ARM has taken one, or may have
@@ -167,7 +167,7 @@ func heldBy(blockers blocker.List, text string) Verdict {
 type Config struct {
 	Graph *target.Set
 	Hooks *hook.Hooks
-	Bound *Bound // the plan that is being applied; may be nil
+	Bound *Bound // the plan that is being applied; may be nil. [Gate.Survey] may replace it by a narrower one
 
 	// RequireSearch is documented in package deleter.
 	RequireSearch bool
@@ -224,7 +224,7 @@ func New(s *store.Store, config Config) *Gate {
 
 // Clear implements [blocker.Gate].
 func (g *Gate) Clear(ctx context.Context, change blocker.Change) blocker.Clearance {
-	w := Write{Target: target.ByID(change.ID, target.Given), Kind: DeleteOther, Approved: change.Approved, onlyProposed: true}
+	w := Write{Target: target.ByID(change.ID, target.Given), Kind: DeleteOther, ApprovedAs: change.ApprovedAs, onlyProposed: true}
 	if change.Edits {
 		w.Kind = Edit
 	}

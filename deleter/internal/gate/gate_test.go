@@ -155,9 +155,9 @@ func TestBound(t *testing.T) {
 		{ID: "absent", Absent: true, Blockers: shows(action(api.ActionUnlock, "c", ""))},
 		{ID: "blocked", Blockers: append(shows(action(api.ActionUnlock, "d", "")), api.Blocker{ID: vm})},
 	}
-	strict, err := gate.NewBound(plan, nil, nil, false)
+	strict, err := gate.NewBound(plan, nil, nil, gate.Leeway{})
 	require.NoError(t, err)
-	lenient, err := gate.NewBound(plan, nil, nil, true)
+	lenient, err := gate.NewBound(plan, nil, nil, gate.Leeway{AskUnplanned: true})
 	require.NoError(t, err)
 	var none *gate.Bound
 
@@ -190,7 +190,11 @@ func TestBound(t *testing.T) {
 	t.Run("AllowsStep", func(t *testing.T) {
 		allows := func(b *gate.Bound, resource string, needsApproval bool) bool {
 			g := &gate.Gate{Config: gate.Config{Bound: b}}
-			return g.AllowsStep(id(resource), &blocker.DueStep{Name: "stop", NeedsApproval: needsApproval})
+			step := &blocker.DueStep{Name: "stop"}
+			if needsApproval {
+				step.Approval = api.ActionModify
+			}
+			return g.AllowsStep(id(resource), step)
 		}
 		const plain, needsApproval = false, true
 		assert.True(t, allows(strict, subnet, plain))
@@ -202,7 +206,7 @@ func TestBound(t *testing.T) {
 		assert.True(t, allows(none, disk, plain))
 	})
 	t.Run("an instance of an unknown form is refused", func(t *testing.T) {
-		_, err := gate.NewBound(steps{{ID: vm, OtherInstances: map[string]string{disk: "etag=1"}}}, nil, nil, false)
+		_, err := gate.NewBound(steps{{ID: vm, OtherInstances: map[string]string{disk: "etag=1"}}}, nil, nil, gate.Leeway{})
 		assert.ErrorContains(t, err, "etag=1")
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/snapshot"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
@@ -23,6 +24,8 @@ type loss struct {
 	// parents holds the keys of the graph's resources that the target is in. Whoever needs one of those as a
 	// whole, such as a server by its host name, needs its parts too.
 	parents map[string]bool
+	// unread is a failed read that may hide a part of the loss, or a name that others know a part by.
+	unread error
 }
 
 // mayBreak reports whether the write removes something that another resource could need.
@@ -47,11 +50,12 @@ func (g *Gate) inGraph(id armid.ID) *order.Node {
 
 // readNamedChildren lists the children that others may name, unless the group's listing has put them into the graph.
 func (c *Check) readNamedChildren(ctx context.Context) {
-	if c.namedChildren = nil; c.Target.Origin == target.InGroup || c.node.Facts == nil {
+	if c.namedChildren = (store.Listing{}); c.Target.Origin == target.InGroup || c.node.Facts == nil {
 		return
 	}
 	for _, name := range catalog.NamedChildren(c.Target.ID) {
-		c.namedChildren = append(c.namedChildren, c.gate.store.Collection(ctx, c.Target.ID, name).Items...)
+		listing := c.gate.store.Collection(ctx, c.Target.ID, name)
+		c.namedChildren.Items, c.namedChildren.Err = append(c.namedChildren.Items, listing.Items...), cmp.Or(c.namedChildren.Err, listing.Err)
 	}
 }
 
@@ -67,18 +71,19 @@ func (c *Check) loss() *loss {
 		}
 	}
 	add(c.Target.ID, cmp.Or(c.node.Facts, c.Target.Facts))
-	l.removed[c.Target.Key()] = true
+	l.removed[c.Target.Key()], l.unread = true, cmp.Or(c.node.ListErr, c.node.CascadeErr, c.namedChildren.Err)
 
 	goes := func(step relation.Cascade) bool {
 		return step.To.Presence != snapshot.Absent && !c.evaluation.Stays(step.To)
 	}
 	for _, step := range c.node.RemovedWith(goes) {
 		other := step.To
+		l.unread = cmp.Or(l.unread, other.ReadErr, other.ListErr)
 		if l.removed[other.Key()] = true; !other.ID.IsChild() && !other.ID.IsExtension() || other.Facts != nil && len(other.Facts.Tokens) > 0 {
 			add(other.ID, other.Facts)
 		}
 	}
-	for _, child := range c.namedChildren {
+	for _, child := range c.namedChildren.Items {
 		add(child.ID, child.Facts())
 	}
 	n := c.gate.inGraph(c.Target.ID)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/internal/armid"
@@ -30,6 +31,8 @@ type holder struct {
 	*refs.Facts
 	// fromSource says that it is no resource's own body, so that a read of its id could not confirm it.
 	fromSource bool
+	// planned is set if only the plan that is being applied shows the need. The facts then hold nothing but the id.
+	planned *api.Action
 }
 
 // searchResult says when Resource Graph was last asked about a resource, and whether it answered.

@@ -60,9 +60,9 @@ func (c *Check) notNeeded(ctx context.Context) Verdict {
 	return v
 }
 
-// holdersOf returns the bodies that seem to need part of the loss: those that have been seen, and those of the users
-// that the target's own body lists. A listed user that cannot be read is only reported, since it is usually
-// another tenant's.
+// holdersOf returns the bodies that seem to need part of the loss: those that have been seen, those of the users
+// that the target's own body lists, and those that the plan shows. A listed user that cannot be read is only reported,
+// since it is usually another tenant's.
 func (c *Check) holdersOf(ctx context.Context, l *loss) (holders []holder, unread []string) {
 	candidates := c.gate.mentions.of(l.subjects...)
 	var listed []armid.ID
@@ -84,8 +84,8 @@ func (c *Check) holdersOf(ctx context.Context, l *loss) (holders []holder, unrea
 			unread = append(unread, Unread("its user "+listed[i].String(), reading.Err))
 		}
 	}
-	for _, h := range candidates {
-		if _, needs := l.needIn(h.Facts); needs && !seen[h.ID.Key()] && !c.goesAfterTarget(h.ID) {
+	for _, h := range append(candidates, c.plannedHolders(l)...) {
+		if _, needs := l.needIn(h.Facts); (needs || h.planned != nil) && !seen[h.ID.Key()] && !c.goesAfterTarget(h.ID) {
 			seen[h.ID.Key()], holders = true, append(holders, h)
 		}
 	}
@@ -132,24 +132,38 @@ func (c *Check) examineHolder(ctx context.Context, l *loss, h holder) blocker.Li
 	}
 	body := cmp.Or(reading.Facts, h.Facts)
 	need, needs := l.needIn(body)
-	if !needs || reading.Presence == snapshot.Absent {
+	doubt := h.doubtAfter(reading, l)
+	if !needs && doubt == "" || reading.Presence == snapshot.Absent {
 		return nil
 	}
 	if lapses, waits := c.needLapses(ctx, l, body); lapses {
 		return waits
 	}
+	why := doubt
+	if needs {
+		why = c.describeNeed(need, reading)
+	} else {
+		need.Used, _ = armid.Parse(h.planned.For)
+	}
+	switch {
+	case inRun:
+		return c.staying(ctx, m, why)
+	case h.planned != nil && c.gate.mayKeep(reading):
+		return blocker.List{{Name: body.ID.String(), Situation: situation.Immovable, Why: why + ", and Keep may protect it"}}
+	}
+	return c.examineOutsider(ctx, l, reading, body, need, why)
+}
+
+// describeNeed completes a sentence about a holder.
+func (c *Check) describeNeed(need relation.Use, holder store.Reading) string {
 	name := "it"
 	if need.Used.Key() != c.Target.Key() {
 		name = need.Used.String()
 	}
-	why := need.Describe(name)
-	if reading.Presence == snapshot.Unknown {
-		why = "cannot be read, and was last seen to say that it " + why
+	if holder.Presence == snapshot.Unknown {
+		return "cannot be read, and was last seen to say that it " + need.Describe(name)
 	}
-	if inRun {
-		return c.staying(ctx, m, why)
-	}
-	return c.examineOutsider(ctx, l, reading, body, need, why)
+	return need.Describe(name)
 }
 
 // needLapses reports whether a holder is a watcher of nothing but resources that the run deletes, or that are

@@ -24,16 +24,21 @@ func needsCascade(g *Gate, w Write) reach {
 	return readNothing
 }
 
-// withinPlan stops a delete that would remove anything that the plan does not show.
+// withinPlan stops a delete that would remove anything that the plan does not show, and any write to a stale scope.
 func (c *Check) withinPlan(context.Context) Verdict {
 	b := c.gate.Bound
-	switch {
-	case b == nil, !c.removes(), c.node.Presence == snapshot.Absent:
+	if b == nil {
 		return Verdict{}
-	case c.Approved && b.askUnplanned:
+	}
+	switch stale := c.outsideStale(); {
+	case !stale.Passes():
+		return stale
+	case !c.removes(), c.node.Presence == snapshot.Absent:
+		return Verdict{}
+	case b.asksUnplanned(c.ApprovedAs):
 		return c.keepsWhatThePlanKept()
 	case c.Kind == DeleteTarget:
-		if verdict := stayingVerdict(b.steps[c.Target.Key()]); !verdict.Passes() {
+		if verdict := b.stayingVerdict(b.steps[c.Target.Key()]); !verdict.Passes() {
 			return verdict
 		}
 	}
@@ -65,11 +70,16 @@ func (c *Check) keepsWhatThePlanKept() Verdict {
 func (c *Check) stopAt(unplanned func(*relation.Node) bool) Verdict {
 	for _, other := range c.removed() {
 		if unplanned(other) {
-			err := fmt.Errorf("%w: it does not show that %s would be removed", ErrStalePlan, other.Name)
-			return blockedBy(other.Name, "would be removed, and is not in the plan", err)
+			return blockedBy(other.Name, "would be removed, and is not in the plan", staleError(notShown(other)))
 		}
 	}
 	return Verdict{}
+}
+
+func staleError(change string) error { return fmt.Errorf("%w: %s", ErrStalePlan, change) }
+
+func notShown(n *relation.Node) string {
+	return "it does not show that " + n.Name + " would be removed"
 }
 
 // shows reports whether the plan shows that a resource goes with the delete of another, or of itself.
@@ -83,23 +93,28 @@ func isNamesake(n *relation.Node, of target.Identity) bool {
 	return of.Compare(target.IdentityOf(n.Facts, n.Listed)) == target.Namesake
 }
 
-// checkPlanIsCurrent returns an error if a resource of the graph has been created again since the plan was
-// made, or would now take more along. kept is Keep's verdict on it.
-func (c *Check) checkPlanIsCurrent(kept Verdict) error {
+// changeSincePlan says what makes the step of a graph's resource stale: it has been created again since the plan was
+// made, or would now take more along. It is "" for a step that is current. kept is Keep's verdict on the resource.
+func (c *Check) changeSincePlan(kept Verdict) string {
 	b, n := c.gate.Bound, c.node
 	if b == nil || n.Facts == nil {
-		return nil
+		return ""
 	}
 	step, replaced := b.steps[n.Key()], isNamesake(n, c.Target.Identity)
 	switch {
-	case !stayingVerdict(step).Passes():
-		return nil
+	case !b.stayingVerdict(step).Passes():
+		return ""
 	case step.Absent && replaced && c.Target.Identity.HasBody():
-		return nil // it had been replaced before the plan was made, and the run leaves the namesake alone
+		return "" // it had been replaced before the plan was made, and the run leaves the namesake alone
 	case step.Absent, replaced:
-		return fmt.Errorf("%w: %s has been created again", ErrStalePlan, n.Name)
+		return n.Name + " has been created again"
 	case kept.Outcome != "", step.Expect == outcome.Kept:
-		return nil
+		return ""
 	}
-	return c.stopAt(func(other *relation.Node) bool { return !b.shows(other, n) }).Err
+	for _, other := range c.removed() {
+		if !b.shows(other, n) {
+			return notShown(other)
+		}
+	}
+	return ""
 }

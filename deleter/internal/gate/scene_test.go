@@ -128,7 +128,7 @@ func accepted(w gate.Write) gate.Write { w.Accepted = true; return w }
 
 func succeeded(w gate.Write) gate.Write { w.Accepted, w.Succeeded = true, true; return w }
 
-func approved(w gate.Write) gate.Write { w.Approved = true; return w }
+func approved(w gate.Write) gate.Write { w.ApprovedAs = api.ActionDelete; return w }
 
 // read sets the scene up as a run does, as far as the first write.
 func (s scene) read(t *testing.T, arm *armfixture.ARM) (*planner.Teardown, error) {
@@ -152,7 +152,7 @@ func (s scene) read(t *testing.T, arm *armfixture.ARM) (*planner.Teardown, error
 	}
 	if s.plan != nil {
 		var err error
-		config.Bound, err = gate.NewBound(s.plan, s.planKept, nil, s.askUnplanned)
+		config.Bound, err = gate.NewBound(s.plan, s.planKept, nil, gate.Leeway{AskUnplanned: s.askUnplanned})
 		require.NoError(t, err)
 	}
 	return planner.Read(t.Context(), planner.Source{Store: arm.NewStore(), Timeout: time.Hour}, config)

@@ -36,7 +36,10 @@ func UnreadUsers(err error) string { return Unread("the users that only Resource
 func Unread(what string, err error) string { return what + ": " + errtext.Brief(err).Error() }
 
 // isOrdered reports whether a write removes the very resource of a single order: see [target.Set.IsSingleOrder].
-func (g *Gate) isOrdered(w Write) bool { return g.Graph.IsSingleOrder() && w.Kind != DeleteOther }
+// A plan that shows the resource as needed was made for a larger graph, and is no such order.
+func (g *Gate) isOrdered(w Write) bool {
+	return g.Graph.IsSingleOrder() && w.Kind != DeleteOther && len(g.Bound.breaksFor(w.Target.Key())) == 0
+}
 
 // searches reports whether any filter cares who uses what a write removes.
 func (g *Gate) searches(w Write) bool { return g.isKeeping() || !g.isOrdered(w) }
@@ -121,7 +124,7 @@ func (c *Check) usersKnown(context.Context) (v Verdict) {
 	for _, s := range c.loss().subjects {
 		switch err := g.mentions.resultFor(s.id).err; {
 		case err == nil:
-		case !g.isFailure(err), !relation.NeedsSearch(s.id):
+		case !g.isFailure(err) && !g.Bound.lackedSearch(c.Target.Key()), !relation.NeedsSearch(s.id):
 			v.Unread = []string{UnreadUsers(err)}
 		case g.isKeeping():
 			return cannotTell(searchName, err)

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -55,11 +56,8 @@ func (g *Gate) Survey(ctx context.Context, s *store.Store) (*Survey, error) {
 			survey.names.Add(n.ID, n.Facts)
 		}
 	}
-	for _, t := range g.Graph.All() {
-		c := &Check{Write: Write{Target: t}, gate: g, node: ix.Node(t.Key()), evaluation: survey.Evaluation}
-		if err := survey.judge(ctx, c); err != nil {
-			return nil, err
-		}
+	if err := survey.judge(ctx, g); err != nil {
+		return nil, err
 	}
 	g.survey = survey
 	return survey, nil
@@ -117,19 +115,35 @@ func (s *Survey) outage(graph *target.Set) (err error) {
 	return err
 }
 
-// judge notes what is settled about one resource of the graph before the run begins.
-func (s *Survey) judge(ctx context.Context, c *Check) error {
-	key, verdict := c.Target.Key(), c.notKept(ctx)
-	if since := c.notAbsent(ctx).AbsentSince; !since.IsZero() {
-		s.absentSince[key] = since
+// judge notes what is settled about each resource of the graph before the run begins. Its only error is [ErrStalePlan].
+func (s *Survey) judge(ctx context.Context, g *Gate) error {
+	stale := make(staleScopes)
+	for _, t := range g.Graph.All() {
+		c := &Check{Write: Write{Target: t}, gate: g, node: s.Index.Node(t.Key()), evaluation: s.Evaluation}
+		kept := c.notKept(ctx)
+		if !kept.Passes() {
+			s.verdicts[t.Key()] = kept
+		}
+		if since := c.notAbsent(ctx).AbsentSince; !since.IsZero() {
+			s.absentSince[t.Key()] = since
+		}
+		switch change := c.changeSincePlan(kept); {
+		case change == "":
+		case g.Bound.SkipStale:
+			stale.add(t.ID, change)
+		default:
+			return staleError(change)
+		}
 	}
-	if planned := c.gate.Bound.settledVerdict(c.node); planned.Outcome != "" {
-		verdict = planned
-	} else if err := c.checkPlanIsCurrent(verdict); err != nil {
-		return err
+	if len(stale) > 0 {
+		g.Bound = g.Bound.without(stale)
 	}
-	if !verdict.Passes() {
-		s.verdicts[key] = verdict
+	for _, t := range g.Graph.All() {
+		planned := g.Bound.settledVerdict(s.Index.Node(t.Key()))
+		isKeptAnyway := errors.Is(planned.Err, ErrStalePlan) && s.verdicts[t.Key()].Outcome == outcome.Kept
+		if planned.Outcome != "" && !isKeptAnyway {
+			s.verdicts[t.Key()] = planned
+		}
 	}
 	return nil
 }

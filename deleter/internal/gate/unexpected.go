@@ -83,7 +83,7 @@ func (c *Check) nothingUnexpected(ctx context.Context) Verdict {
 	if stacks.Err != nil {
 		passed.Unread = append(passed.Unread, Unread(stacksName, stacks.Err))
 	}
-	items := c.withUnlisted(listing.Items, slices.Concat(stacks.Items, rows.Items))
+	items := c.withUnlisted(listing.Items, slices.Concat(stacks.Items, rows.Items, c.plannedContents()))
 	c.examineItems(ctx, env, items, clock)
 
 	var blockers blocker.List

@@ -49,6 +49,13 @@ func Describe(ctx context.Context, t *Teardown, purge bool) (*Description, error
 	p.findDeparted(ctx)
 	drafts, jobs := p.draftAll(ctx)
 
+	for i := range drafts {
+		// It was left to a resource whose delete is not expected to remove it after all.
+		if d := &drafts[i]; d.Expect == outcome.Failed && d.Denied == "" && d.Why == "" {
+			d.Why = p.whyNotRemovable(d.deleted.ID)
+		}
+	}
+
 	d := new(Description)
 	if err := t.survey.SearchErr; err != nil {
 		d.Unread = []string{gate.UnreadUsers(err)}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/blocker"
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/leftover"
@@ -130,7 +131,7 @@ func (p *planner) unlessKept(ctx context.Context, w *leftover.Watcher) *leftover
 	if p.evaluation == nil || w.Fate == leftover.Report {
 		return w
 	}
-	objection := p.Gate.Clear(ctx, blocker.Change{ID: w.ID, Approved: true}).Objection
+	objection := p.Gate.Clear(ctx, blocker.Change{ID: w.ID, ApprovedAs: api.ActionTidy}).Objection
 	if objection != nil && objection.Situation == situation.Immovable {
 		return w.Spared(objection.Why)
 	}

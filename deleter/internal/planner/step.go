@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/disarm/disarm/deleter/internal/api"
@@ -13,6 +14,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
@@ -37,13 +39,12 @@ func (d *draft) noteUnread(what string, err error) { d.Unread = withUnread(d.Unr
 func (p *planner) draft(ctx context.Context, n *order.Node) draft {
 	read, env := p.index.Node(n.Key()), p.Env(view{planner: p, self: n})
 	d := draft{Step: stepFor(n.Target, p.identityOf(n)), deleted: leftover.Deleted{ID: n.ID, Facts: read.Facts}}
-	d.Absent = n.Missing || p.Store.IsReplaced(n.ID)
+	check := p.Gate.NewCheck(gate.Write{Target: *n.Target}, env)
+	verdict := check.Admit(ctx)
+	d.Absent = (n.Missing || p.Store.IsReplaced(n.ID)) && !errors.Is(verdict.Err, gate.ErrStalePlan)
 	if !d.Absent {
 		d.State = p.stateOf(n.ID)
 	}
-
-	check := p.Gate.NewCheck(gate.Write{Target: *n.Target}, env)
-	verdict := check.Admit(ctx)
 	if d.KeptFor, d.Why = verdict.KeptFor, verdict.WhyKept; verdict.Outcome == outcome.Kept {
 		return d
 	}
@@ -53,7 +54,9 @@ func (p *planner) draft(ctx context.Context, n *order.Node) draft {
 	if !verdict.Passes() {
 		d.Expect = outcome.Blocked
 	}
-	if verdict.Outcome == "" && !d.Absent {
+	// A run sends nothing for such a resource, so nothing is in its way, and no approval helps.
+	fails := n.Removal() == target.NotRemovable && n.Representative() == n
+	if verdict.Outcome == "" && !d.Absent && !fails {
 		verdict = check.Predict(ctx)
 		d.Absent = verdict.Outcome == outcome.Absent && !n.ID.IsGroup() // it is in a namesake of its parent
 	}
@@ -63,14 +66,22 @@ func (p *planner) draft(ctx context.Context, n *order.Node) draft {
 		return d
 	}
 
-	if n.Representative() == n {
+	switch {
+	case fails:
+		p.addWith(&d, read)
+		d.Why = p.whyNotRemovable(n.ID)
+	case n.Representative() == n:
 		p.addWith(&d, read)
 		p.findBlockers(ctx, &d, env, read, verdict.Blockers)
-	} else if catalog.RemovalOf(n.ID).Is(catalog.DeleteFirst, catalog.UnknownRemoval) {
+	case catalog.RemovalOf(n.ID).Is(catalog.DeleteFirst, catalog.UnknownRemoval):
 		p.addBlockers(&d, blocker.StepsOf(ctx, env, n.ID)) // its parent's job may send it a delete of its own
 	}
 	p.addOtherInstances(ctx, &d)
 	return d
+}
+
+func (p *planner) whyNotRemovable(id armid.ID) string {
+	return target.WhyNotRemovable(id, cmp.Or(p.Store.Latest(id), new(store.Document)).Body)
 }
 
 // stateOf returns [api.Step.State], by what has been read. A child such as a subnet may be only in its parent's body.

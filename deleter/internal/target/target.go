@@ -72,7 +72,7 @@ type Removal uint8
 
 // The ways to remove a resource.
 const (
-	NotRemovable Removal = iota // it has no DELETE that can be sent, and only goes with its parent
+	NotRemovable Removal = iota // it has no DELETE that may be sent: see [WhyNotRemovable]
 	ByDELETE                    // a DELETE request for its id
 	ByParentPUT                 // a write of its parent without it
 	ByCallerFunc                // the caller's own Delete
@@ -85,10 +85,26 @@ func (t *Target) Removal() Removal {
 		return ByCallerFunc
 	case catalog.RemovalOf(t.ID) == catalog.RemoveByParentPUT:
 		return ByParentPUT
-	case catalog.RemovalOf(t.ID).Is(catalog.PartOfParent, catalog.NoDELETE), catalog.MissingParameter(t.ID) != "":
+	case catalog.RemovalOf(t.ID).Is(catalog.PartOfParent, catalog.NoDELETE), catalog.MissingParameter(t.ID) != "", catalog.IsRemains(t.ID):
 		return NotRemovable
 	}
 	return ByDELETE
+}
+
+// WhyNotRemovable tells a person why a resource is [NotRemovable], and what to do instead. body may be nil.
+func WhyNotRemovable(id armid.ID, body map[string]any) string {
+	if catalog.IsRemains(id) {
+		old, canPurge := catalog.OriginOfRemains(id, body)
+		why := "it is the soft-deleted remains of " + cmp.Or(old, "a resource")
+		if !canPurge {
+			return why + ", which cannot be purged, and expire by themselves"
+		}
+		return why + "; to purge them, give that resource's id and set Deleter.Purge"
+	}
+	if name := catalog.MissingParameter(id); name != "" {
+		return "its DELETE requires the parameter " + name + ", whose value is not known; give the resource a Delete func of its own"
+	}
+	return "it has no DELETE, and is removed only together with its parent"
 }
 
 // Merge adds what another description of the same resource says. Uses and Tags add up, and other
