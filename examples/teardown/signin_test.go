@@ -1,12 +1,11 @@
 package main
 
 import (
-	"crypto/rand"
-	"crypto/rsa"
-	"crypto/x509"
 	"encoding/base64"
-	"encoding/pem"
-	"math/big"
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,21 +28,51 @@ func (w *world) tenantsAsked() (tenants []string) {
 	return tenants
 }
 
-func certificatePEM(t *testing.T) []byte {
-	t.Helper()
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	require.NoError(t, err)
-	template := &x509.Certificate{SerialNumber: big.NewInt(1)}
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key)
-	require.NoError(t, err)
-	return slices.Concat(
-		pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
-		pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
-	)
+// useOnly makes one variable the proof of identity, and returns the value of --auth that reads it.
+func (w *world) useOnly(name, value string) (auth string) {
+	w.env = append(w.env, "AZURE_CLIENT_SECRET=", name+"="+value)
+	if !strings.HasPrefix(name, "ARM_") {
+		return "azure"
+	}
+	w.env = append(w.env, "ARM_CLIENT_ID=pipeline", "ARM_TENANT_ID=theirs")
+	return "terraform"
+}
+
+// failOnCloud runs the built tool with a --cloud other than the fake's, and requires the exit code.
+func (w *world) failOnCloud(code int, cloud string) (output string) {
+	w.t.Helper()
+	cmd := w.command(group)
+	cmd.Args[slices.Index(cmd.Args, "--cloud")+1] = cloud
+	printed, _ := cmd.CombinedOutput() // its exit code says more
+	require.Equal(w.t, code, cmd.ProcessState.ExitCode(), "%s", printed)
+	assert.NotContains(w.t, strings.ToLower(string(printed)), strings.ToLower(secret))
+	return string(printed)
+}
+
+// refusedSignIn runs the built tool against a login host that knows no app, and returns the form that the tool sent.
+// The fake cannot serve here, since it accepts any app and keeps no form.
+func (w *world) refusedSignIn() (sent url.Values, output string) {
+	w.t.Helper()
+	forms := make(chan url.Values, 8)
+	login := httptest.NewTLSServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
+		tenant := "https://" + r.Host + "/" + strings.Split(r.URL.Path, "/")[1]
+		body := object{"token_endpoint": tenant + "/token", "authorization_endpoint": tenant, "issuer": tenant + "/v2.0"}
+		if r.Method == http.MethodPost {
+			body = object{"error_description": "AADSTS700016: Application with identifier '" + r.PostFormValue("client_id") + "' was not found"}
+			forms <- r.PostForm
+			out.WriteHeader(http.StatusBadRequest)
+		}
+		_ = json.NewEncoder(out).Encode(body)
+	}))
+	defer login.Close()
+	w.env = append(w.env, "SSL_CERT_FILE="+tempFile(w.t, certificate{Certificate: login.Certificate()}.publicPEM()))
+	output = w.failOnCloud(exitIncomplete, cloudFile(w.t, login.URL))
+	require.Len(w.t, forms, 1, output)
+	return <-forms, output
 }
 
 func TestEachWayToSignIn(t *testing.T) {
-	certificate := certificatePEM(t)
+	certificate := newCertificate(t).pem()
 	secretFile, certificateFile := tempFile(t, []byte(secret+"\r\n")), tempFile(t, certificate)
 	for name, value := range map[string]string{
 		"AZURE_CLIENT_SECRET": secret, "AZURE_CLIENT_CERTIFICATE_PATH": certificateFile, "AZURE_FEDERATED_TOKEN_FILE": secretFile,
@@ -51,14 +80,10 @@ func TestEachWayToSignIn(t *testing.T) {
 		"ARM_CLIENT_CERTIFICATE_PATH": certificateFile, "ARM_CLIENT_CERTIFICATE": base64.StdEncoding.EncodeToString(certificate),
 	} {
 		w := binaryWorld(t)
-		auth, client, tenant := "azure", "client", "tenant"
-		if strings.HasPrefix(name, "ARM_") {
-			auth, client, tenant = "terraform", "pipeline", "theirs"
-			w.env = append(w.env, "ARM_CLIENT_ID="+client, "ARM_TENANT_ID="+tenant)
-		} else {
-			w.env = append(w.env, "AZURE_CLIENT_SECRET=")
+		auth, client, tenant := w.useOnly(name, value), "client", "tenant"
+		if auth == "terraform" {
+			client, tenant = "pipeline", "theirs"
 		}
-		w.env = append(w.env, name+"="+value)
 		_, stderr := w.run(exitDone, "--auth", auth, group)
 		assert.Equal(t, "Signed in as the app "+client+" in the tenant "+tenant+", through "+name+".", oneLine(stderr))
 		assert.Equal(t, []string{tenant}, w.tenantsAsked(), name)
@@ -117,4 +142,82 @@ func TestSubscriptionFromTheEnvironment(t *testing.T) {
 	assert.Contains(t, stdout, second+"/resourceGroups/a")
 	stdout, _ = w.run(exitDone, "-v", "-g", "a", "--subscription", subscription)
 	assert.Contains(t, stdout, demoGroups+"a")
+}
+
+// clientSecret has the form that Entra ID gives one. Each run checks that no output has the secret in it.
+const clientSecret = "abc8Q~" + secret
+
+func TestAVariableThatNamesAFileIsNeverQuoted(t *testing.T) {
+	t.Parallel()
+	folder := filepath.Join(t.TempDir(), secret)
+	require.NoError(t, os.Mkdir(folder, 0o700))
+	large := filepath.Join(folder, "large")
+	require.NoError(t, os.WriteFile(large, make([]byte, 1<<20+1), 0o600))
+	for name, want := range map[string]struct {
+		code   int
+		advice string
+	}{
+		"AZURE_CLIENT_CERTIFICATE_PATH": {exitMisuse, "save a certificate to a file"},
+		"AZURE_FEDERATED_TOKEN_FILE":    {exitIncomplete, "save a token to a file"},
+		"ARM_CLIENT_CERTIFICATE_PATH":   {exitMisuse, "goes in ARM_CLIENT_CERTIFICATE as base64"},
+		"ARM_CLIENT_SECRET_FILE_PATH":   {exitMisuse, "goes in ARM_CLIENT_SECRET"},
+		"ARM_OIDC_TOKEN_FILE_PATH":      {exitIncomplete, "goes in ARM_OIDC_TOKEN"},
+		"ARM_CLIENT_ID_FILE_PATH":       {exitMisuse, "goes in ARM_CLIENT_ID"},
+	} {
+		for value, cause := range map[string]string{
+			clientSecret: "no such file", strings.Repeat(secret, 300): "file name too long", folder: "is a directory", large: "the file is larger",
+		} {
+			w := binaryWorld(t)
+			auth := w.useOnly(name, value)
+			if name == "ARM_CLIENT_ID_FILE_PATH" {
+				w.env = append(w.env, "ARM_CLIENT_ID=", "ARM_CLIENT_SECRET="+secret)
+			}
+			_, stderr := w.runJSON(want.code, "--auth", auth, group)
+			assert.Contains(t, stderr, name+": "+cause)
+			assert.Contains(t, stderr, want.advice)
+		}
+	}
+}
+
+func TestASecretGivenAsAnIDIsNotSentOrPrinted(t *testing.T) {
+	t.Parallel()
+	for name, value := range map[string]string{
+		"AZURE_CLIENT_ID": clientSecret, "AZURE_TENANT_ID": clientSecret, "AZURE_SUBSCRIPTION_ID": clientSecret,
+		"ARM_CLIENT_ID": clientSecret, "ARM_TENANT_ID": clientSecret, "ARM_SUBSCRIPTION_ID": clientSecret,
+		"ARM_CLIENT_ID_FILE_PATH": tempFile(t, []byte(clientSecret)),
+	} {
+		w := binaryWorld(t)
+		family, _, _ := strings.Cut(name, "_")
+		auth := w.useOnly(family+"_CLIENT_SECRET", secret)
+		w.env = append(w.env, "AZURE_SUBSCRIPTION_ID="+subscription, strings.TrimSuffix(name, "_FILE_PATH")+"=", name+"="+value)
+		_, stderr := w.run(exitMisuse, "--auth", auth, "-g", "shop")
+		assert.Contains(t, stderr, name)
+		assert.Empty(t, w.Requests(), name)
+	}
+}
+
+func TestARefusedIDIsPrintedOnlyIfItIsAGUID(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ name, value, want string }{
+		{"AZURE_CLIENT_ID", secret, "'[the client id, not a GUID]' was not found"},
+		{"AZURE_TENANT_ID", secret, "/[the tenant id, not a GUID]/token"},
+		{"AZURE_CLIENT_ID", subscription, "'" + subscription + "' was not found"},
+	} {
+		w := binaryWorld(t)
+		w.env = append(w.env, "AZURE_CLIENT_ID="+subscription, "AZURE_TENANT_ID="+subscription, c.name+"="+c.value)
+		_, output := w.refusedSignIn()
+		assert.Contains(t, output, c.want)
+	}
+}
+
+func TestCloudQuotesNeitherItsValueNorItsFile(t *testing.T) {
+	t.Parallel()
+	w := binaryWorld(t)
+	for value, want := range map[string]string{
+		clientSecret: "it is not public, usgov, china or a file: no such file or directory",
+		tempFile(t, []byte("ARM_CLIENT_SECRET="+secret)):                        `the file is not the JSON that "az cloud show" prints`,
+		tempFile(t, []byte(`{"endpoints": {"resourceManager": "`+secret+`"}}`)): `endpoints.resourceManager must be an https URL, as "az cloud show" prints it`,
+	} {
+		assert.Equal(t, "teardown: --cloud: "+want+"\n", w.failOnCloud(exitMisuse, value))
+	}
 }

@@ -7,8 +7,11 @@ import (
 	"testing"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/disarm/disarm/armtest"
 )
 
 func TestClouds(t *testing.T) {
@@ -16,16 +19,16 @@ func TestClouds(t *testing.T) {
 		"": "management.azure.com", "Public": "management.azure.com",
 		"usgov": "management.usgovcloudapi.net", "china": "management.chinacloudapi.cn",
 	} {
-		config, custom, err := findCloud(name)
+		at, err := findCloud(name)
 		require.NoError(t, err)
-		assert.False(t, custom)
-		assert.Equal(t, "https://"+want, config.Services[cloud.ResourceManager].Endpoint)
+		assert.False(t, at.custom)
+		assert.Equal(t, "https://"+want, at.options.Cloud.Services[cloud.ResourceManager].Endpoint)
 	}
-	_, _, err := findCloud("germany")
+	_, err := findCloud("germany")
 	assert.ErrorContains(t, err, "not public, usgov, china or a file")
 	path := filepath.Join(t.TempDir(), "cloud.json")
 	require.NoError(t, os.WriteFile(path, []byte(`{"endpoints": {"resourceManager": "http://127.0.0.1"}}`), 0o600))
-	_, _, err = findCloud(path)
+	_, err = findCloud(path)
 	assert.ErrorContains(t, err, "must be an https URL")
 }
 
@@ -39,6 +42,25 @@ func TestTerraformsCloud(t *testing.T) {
 	t.Setenv("ARM_METADATA_HOSTNAME", "cloud.example")
 	_, err := terraformCloud("")
 	assert.ErrorContains(t, err, "--cloud FILE")
+}
+
+// The tool itself asks for no other tenant, so only the credential shows the effect.
+func TestAdditionalTenants(t *testing.T) {
+	server, err := armtest.NewServer(nil)
+	require.NoError(t, err)
+	defer server.Close()
+	t.Setenv("AZURE_TENANT_ID", "home")
+	t.Setenv("AZURE_CLIENT_ID", "client")
+	t.Setenv("AZURE_CLIENT_SECRET", "made-up")
+	t.Setenv("AZURE_ADDITIONALLY_ALLOWED_TENANTS", "first;second")
+	at := authority{options: server.ClientOptions().ClientOptions, custom: true}
+	at.options.Cloud.ActiveDirectoryAuthorityHost = server.URL()
+	who, err := azureIdentity(at)
+	require.NoError(t, err)
+	_, err = who.credential.GetToken(t.Context(), policy.TokenRequestOptions{Scopes: []string{"scope"}, TenantID: "second"})
+	assert.NoError(t, err)
+	_, err = who.credential.GetToken(t.Context(), policy.TokenRequestOptions{Scopes: []string{"scope"}, TenantID: "third"})
+	assert.ErrorContains(t, err, `tenant "third"`)
 }
 
 func TestTheTokenNamesTheAccountOfTheAzureCLI(t *testing.T) {

@@ -13,7 +13,8 @@ import (
 
 const cliTimeout = 30 * time.Second
 
-// DefaultSubscription returns the subscription that the environment names, or else if askCLI is set the Azure CLI's.
+// DefaultSubscription returns the subscription that the environment names, or else if askCLI is set the Azure CLI's,
+// for which it waits up to 30 seconds. The value is not checked, so do not print it unless it is a GUID.
 func DefaultSubscription(ctx context.Context, auth Source, askCLI bool) (subscription, source string, err error) {
 	variables := []string{"AZURE_SUBSCRIPTION_ID", "ARM_SUBSCRIPTION_ID"}
 	if auth == Terraform {

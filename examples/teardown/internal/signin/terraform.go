@@ -1,31 +1,24 @@
 package signin
 
 import (
-	"context"
-	"encoding/base64"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
-
 	"github.com/disarm/disarm/examples/teardown/internal/list"
-	"github.com/disarm/disarm/examples/teardown/internal/textfile"
 )
 
-// These are the variables from which the azurerm provider takes a service principal. A name that
-// ends in _PATH holds the path of a file with the value.
+// These are the variables from which the azurerm provider takes a service principal, in the order in which it tries them.
 var (
-	terraformClientIDs    = []string{"ARM_CLIENT_ID", "ARM_CLIENT_ID_FILE_PATH"}
-	terraformCertificates = []string{"ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH"}
-	terraformSecrets      = []string{"ARM_CLIENT_SECRET", "ARM_CLIENT_SECRET_FILE_PATH"}
-	terraformOIDCTokens   = []string{"ARM_OIDC_TOKEN", "ARM_OIDC_TOKEN_FILE_PATH"}
-
-	// terraformProofs is in the order in which the provider tries them.
-	terraformProofs = slices.Concat(terraformCertificates, terraformSecrets, terraformOIDCTokens)
+	terraformClientIDs = []variable{"ARM_CLIENT_ID", "ARM_CLIENT_ID_FILE_PATH"}
+	terraformProofs    = []variable{
+		"ARM_CLIENT_CERTIFICATE", "ARM_CLIENT_CERTIFICATE_PATH",
+		"ARM_CLIENT_SECRET", "ARM_CLIENT_SECRET_FILE_PATH",
+		"ARM_OIDC_TOKEN", "ARM_OIDC_TOKEN_FILE_PATH",
+	}
 )
 
 // terraformClouds gives the value of --cloud for each value of ARM_ENVIRONMENT.
@@ -33,8 +26,8 @@ var terraformClouds = map[string]string{"": "public", "public": "public", "usgov
 
 // IgnoredVariables returns a warning where Terraform would sign in as someone else, or else "".
 func IgnoredVariables(auth Source) string {
-	names := slices.Concat([]string{"ARM_TENANT_ID", "ARM_USE_MSI", "ARM_USE_OIDC"}, terraformClientIDs, terraformProofs)
-	names = slices.DeleteFunc(names, func(name string) bool { return os.Getenv(name) == "" })
+	names := slices.Concat([]variable{"ARM_TENANT_ID", "ARM_USE_MSI", "ARM_USE_OIDC"}, terraformClientIDs, terraformProofs)
+	names = slices.DeleteFunc(names, func(v variable) bool { return v.value() == "" })
 	if auth == Terraform || len(names) == 0 {
 		return ""
 	}
@@ -54,78 +47,13 @@ func terraformCloud(flag string) (string, error) {
 }
 
 // terraformIdentity takes nothing from the AZURE_ variables, since a mix of both is nobody's identity.
-func terraformIdentity(at authority) (who identity, err error) {
-	who = identity{tenant: os.Getenv("ARM_TENANT_ID"), source: firstSet(terraformProofs...)}
-	if who.client, err = variableText(firstSet(terraformClientIDs...)); err != nil {
-		return who, err
+func terraformIdentity(at authority) (identity, error) {
+	proof := firstSet(terraformProofs...)
+	if proof == "" {
+		return identity{}, fmt.Errorf("--auth terraform needs ARM_TENANT_ID, ARM_CLIENT_ID and one of %s", list.Join(terraformProofs, ", "))
 	}
-	var missing []string
-	if who.tenant == "" {
-		missing = append(missing, "ARM_TENANT_ID")
-	}
-	if who.client == "" {
-		missing = append(missing, "ARM_CLIENT_ID")
-	}
-	if who.source == "" {
-		missing = append(missing, "one of "+list.Join(terraformProofs, ", "))
-	}
-	if missing != nil {
-		return who, fmt.Errorf("--auth terraform also needs %s", list.Join(missing, " and "))
-	}
-
-	switch {
-	case slices.Contains(terraformCertificates, who.source):
-		who.TokenCredential, err = certificateCredential(who, at)
-	case slices.Contains(terraformSecrets, who.source):
-		who.TokenCredential, err = secretCredential(who, at)
-	default:
-		// The token is read for each sign-in, since its file is rewritten as it expires.
-		token := func(context.Context) (string, error) { return variableText(who.source) }
-		who.TokenCredential, err = azidentity.NewClientAssertionCredential(who.tenant, who.client, token,
-			&azidentity.ClientAssertionCredentialOptions{ClientOptions: at.options, DisableInstanceDiscovery: at.custom})
-	}
-	return who, err
-}
-
-func secretCredential(who identity, at authority) (azcore.TokenCredential, error) {
-	secret, err := variableText(who.source)
-	if err != nil {
-		return nil, err
-	}
-	return azidentity.NewClientSecretCredential(who.tenant, who.client, secret,
-		&azidentity.ClientSecretCredentialOptions{ClientOptions: at.options, DisableInstanceDiscovery: at.custom})
-}
-
-func certificateCredential(who identity, at authority) (azcore.TokenCredential, error) {
-	read := base64.StdEncoding.DecodeString
-	if isPathVariable(who.source) {
-		read = os.ReadFile
-	}
-	data, err := read(os.Getenv(who.source))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", who.source, err)
-	}
-	certificates, key, err := azidentity.ParseCertificates(data, []byte(os.Getenv("ARM_CLIENT_CERTIFICATE_PASSWORD")))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", who.source, err)
-	}
-	return azidentity.NewClientCertificateCredential(who.tenant, who.client, certificates, key,
-		&azidentity.ClientCertificateCredentialOptions{ClientOptions: at.options, DisableInstanceDiscovery: at.custom})
-}
-
-func isPathVariable(name string) bool { return strings.HasSuffix(name, "_PATH") }
-
-// variableText returns a variable's value, or the text of the file that it names.
-func variableText(name string) (string, error) {
-	if !isPathVariable(name) {
-		return os.Getenv(name), nil
-	}
-	file, err := os.Open(os.Getenv(name))
-	if err != nil {
-		// The error's own text has the path, and a secret is easily put in the wrong variable.
-		return "", fmt.Errorf("%s: %w", name, errors.Unwrap(err))
-	}
-	defer file.Close()
-	text, err := textfile.Read(file)
-	return strings.TrimSpace(string(text)), err
+	return principal{
+		tenant: "ARM_TENANT_ID", client: cmp.Or(firstSet(terraformClientIDs...), "ARM_CLIENT_ID"),
+		proof: proof, password: "ARM_CLIENT_CERTIFICATE_PASSWORD",
+	}.identity(at)
 }
