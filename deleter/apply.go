@@ -38,7 +38,8 @@ func (d *Deleter) Apply(ctx context.Context, client *Client, plan *Plan) (*Repor
 }
 
 // Replan returns what [Deleter.Apply] would meet now, and writes nothing. It refuses the same plans,
-// and returns [ErrStalePlan] where Apply would. Its blockers have only the actions that Apply could ask for.
+// and returns [ErrStalePlan] where Apply would. It shows only the actions that Apply could ask for, so to apply
+// the result does no more than to apply the plan.
 func (d *Deleter) Replan(ctx context.Context, client *Client, plan *Plan) (*Plan, error) {
 	c, err := d.loadPlan(ctx, client, plan)
 	if err != nil {

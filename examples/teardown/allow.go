@@ -1,90 +1,105 @@
 package main
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
-	"github.com/disarm/disarm/examples/teardown/internal/input"
 )
 
-// removes reports whether an action deletes a resource. To discard a group only lets its steps go.
-func removes(action deleter.Action) bool {
-	kinds := []deleter.ActionKind{deleter.ActionDelete, deleter.ActionUnlock, deleter.ActionTidy}
-	return slices.Contains(kinds, action.Kind) || action.Kind == deleter.ActionDiscard && !ids.IsGroup(action.ID)
+// This file turns --allow into the run's approvals, and implements [render.Approvals].
+
+const adviceNewPlan = "save a new plan, since this one does not list what is in the way"
+
+// allows is the run's Allow. Apply asks it only about what the plan shows, and about the UnplannedKinds.
+func (j *job) allows(action deleter.Action) bool {
+	return j.Covers(action) && j.keep.protecting(action.ID) == ""
+}
+
+// Covers reports whether an --allow names the action.
+func (j *job) Covers(action deleter.Action) bool { return j.opts.allow.Covers(action) }
+
+// UnplannedKinds returns the kinds that are approved also where the plan does not show the action. A saved
+// plan and a limit are each a promise that the plan is all.
+func (j *job) UnplannedKinds() []deleter.ActionKind {
+	if j.saved != nil || j.opts.hasLimit() {
+		return nil
+	}
+	return j.opts.allow.WholeKinds()
+}
+
+// Veto returns what a person must do about an action that an --allow with its id would not approve, or else "".
+func (j *job) Veto(action deleter.Action) string {
+	switch pattern := j.keep.protecting(action.ID); {
+	case pattern != "":
+		return "none while --protect " + pattern + " covers its group"
+	case j.planned.has(action.Kind, action.ID), slices.Contains(j.UnplannedKinds(), action.Kind):
+		return ""
+	case j.saved != nil, j.opts.hasLimit():
+		return j.Renewal()
+	}
+	return fmt.Sprintf("%s; if no plan shows it, give --allow %s", j.Renewal(), action.Kind)
+}
+
+// Renewal returns what a person must do about a change since the plan was made.
+func (j *job) Renewal() string {
+	switch {
+	case j.saved != nil:
+		return adviceNewPlan
+	case j.opts.hasLimit():
+		return "run again, since the limits were checked on a plan without this"
+	}
+	return "run again, to plan this too"
+}
+
+// VetoBlocker is Veto for a blocker with no action. One that is newer than the plan has had its actions taken away.
+// Without a saved plan that is sure only for what has arrived in a group: any other may be one that no plan shows.
+func (j *job) VetoBlocker(id string) string {
+	isNew := j.saved != nil || j.known.Has(ids.Group(id)) && ids.IsTopLevel(id)
+	if isNew && isResource(id) && !j.known.Has(id) {
+		return j.Renewal()
+	}
+	return ""
+}
+
+// knownTo returns the resources that the plan which was approved shows as steps or blockers, and those that are kept now.
+func knownTo(approved *deleter.Plan, kept []string) ids.Set {
+	known := ids.SetOf(kept...)
+	for _, step := range approved.Steps {
+		known.Add(step.ID)
+		for _, b := range step.Blockers {
+			known.Add(b.ID)
+		}
+	}
+	return known
 }
 
 // isResource is false for a blocker such as "Resource Graph", which names what could not be read.
 func isResource(blocker string) bool { return strings.HasPrefix(blocker, "/") }
 
-// tidying returns the action that would remove a leftover, if there is one.
-func tidying(l deleter.Leftover) (deleter.Action, bool) {
-	return deleter.Action{Kind: deleter.ActionTidy, ID: l.ID}, l.Kind == deleter.LeftoverDangling
+// actionSet holds actions by their kind and the key of their id.
+type actionSet map[deleter.Action]bool
+
+func (s actionSet) has(kind deleter.ActionKind, id string) bool {
+	return s[deleter.Action{Kind: kind, ID: deleter.Key(id)}]
 }
 
-const adviceNewPlan = "save a new plan, since this one does not list what is in the way"
-
-// allows is the run's Allow.
-func (j *job) allows(action deleter.Action) bool {
-	return j.opts.allow.Covers(action) && j.Veto(action) == ""
-}
-
-// Veto returns what a person must do about an action that no --allow can approve, or else "".
-func (j *job) Veto(action deleter.Action) string {
-	switch pattern := j.keep.protecting(action.ID); {
-	case pattern != "":
-		return "none while --protect " + pattern + " covers its group"
-	case j.approved != nil && !shows(j.approved, action):
-		return adviceNewPlan // Apply refuses it too
-	case j.countsTowardLimit(action) && !shows(j.plan, action):
-		return "run again, since the limits were checked on a plan without this delete"
-	}
-	return ""
-}
-
-func (j *job) countsTowardLimit(action deleter.Action) bool {
-	return j.opts.maxResources+j.opts.maxGroups > 0 && removes(action)
-}
-
-// VetoBlocker implements [render.Approvals]. A blocker that is newer than a saved plan has had its actions taken away.
-func (j *job) VetoBlocker(id string) string {
-	if j.saved != nil && isResource(id) && !knowsBlocker(j.saved, id) && !ids.SetOf(j.plan.Kept...).Has(id) {
-		return adviceNewPlan
-	}
-	return ""
-}
-
-// Covers implements [render.Approvals].
-func (j *job) Covers(action deleter.Action) bool { return j.opts.allow.Covers(action) }
-
-// UnplannedKinds returns the kinds that are approved also for blockers that the plan does not show.
-func (j *job) UnplannedKinds() []deleter.ActionKind {
-	if j.approved != nil {
-		return nil
-	}
-	return slices.DeleteFunc(j.opts.allow.WholeKinds(), func(kind deleter.ActionKind) bool {
-		return j.countsTowardLimit(deleter.Action{Kind: kind})
-	})
-}
-
-// shows reports whether a plan has an action, for whichever step.
-func shows(plan *deleter.Plan, action deleter.Action) bool {
-	return showsAny(plan, input.Approval{Kind: action.Kind, ID: action.ID})
-}
-
-func showsAny(plan *deleter.Plan, a input.Approval) bool {
+// actionsOf returns the actions that a plan shows, for whichever step.
+func actionsOf(plan *deleter.Plan) actionSet {
+	shown := actionSet{}
 	for _, step := range plan.Steps {
 		for _, blocker := range step.Blockers {
-			if slices.ContainsFunc(slices.Concat(blocker.Actions, blocker.Instead), a.Covers) {
-				return true
+			for _, a := range slices.Concat(blocker.Actions, blocker.Instead) {
+				shown[deleter.Action{Kind: a.Kind, ID: deleter.Key(a.ID)}] = true
 			}
 		}
 		for _, leftover := range step.Leftovers {
-			if action, ok := tidying(leftover); ok && a.Covers(action) {
-				return true
+			if leftover.Kind == deleter.LeftoverDangling {
+				shown[deleter.Action{Kind: deleter.ActionTidy, ID: deleter.Key(leftover.ID)}] = true
 			}
 		}
 	}
-	return false
+	return shown
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/disarm/disarm/armtest"
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/signin"
 )
 
 //go:embed demo.json
@@ -69,7 +70,7 @@ func demo(ctx context.Context, sys system, opts *options) error {
 	}
 	opts.purge, opts.allow = true, input.Approvals{{Kind: deleter.ActionDetach}, {Kind: deleter.ActionUnlock}}
 	j := newJob(opts, sys)
-	if j.conn, err = newConnection(server.Credential(), *server.ClientOptions()); err != nil {
+	if err := j.connect(&signin.Session{Credential: server.Credential(), Options: *server.ClientOptions()}); err != nil {
 		return err
 	}
 	if err := j.prepare(ctx, &source{Input: input.Input{IDs: []string{demoGroup}}}); err != nil {
@@ -82,7 +83,7 @@ func demo(ctx context.Context, sys system, opts *options) error {
 
 	fmt.Fprintf(sys.stderr, demoIntro, demoSpeed)
 	fmt.Fprintln(sys.stderr, j.view.PlanText())
-	err = j.delete(ctx)
+	err = j.apply(ctx)
 	if err == nil && server.Exists(demoGroup) {
 		err = errors.New("the report says that the group is gone, but the fake still has it")
 	}

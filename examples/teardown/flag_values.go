@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/disarm/disarm/deleter/sweep"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
 	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
@@ -61,17 +63,37 @@ func parseLimit(text string) (int, error) {
 // leadingDays allows four digits, so that the days cannot overflow a Duration.
 var leadingDays = regexp.MustCompile(`^(\d{1,4}(?:\.\d+)?)d`)
 
-// parseDuration is time.ParseDuration with days as the first unit, as in 7d or 1d12h.
+var minutes = regexp.MustCompile(`mins?`)
+
+// parseDuration is time.ParseDuration with days as the first unit, as in 7d or 1d12h, and with min for m.
 func parseDuration(text string) (time.Duration, error) {
 	if days := leadingDays.FindStringSubmatch(text); days != nil {
 		count, _ := strconv.ParseFloat(days[1], 64) // the pattern has checked it
 		text = fmt.Sprintf("%fh%s", count*24, text[len(days[0]):])
 	}
-	d, err := time.ParseDuration(text)
+	d, err := time.ParseDuration(minutes.ReplaceAllString(text, "m"))
 	if err != nil || d <= 0 {
 		return 0, errors.New("give a time above zero with its unit, such as 30m, 12h or 7d")
 	}
 	return d, nil
+}
+
+var onlyM = regexp.MustCompile(`^([\d.]+)m$`)
+
+// parseAge refuses 1m to 24m, which people also write for months. Taken as minutes, that would choose nearly every group.
+func parseAge(text string) (time.Duration, error) {
+	age, err := parseDuration(text)
+	if count := onlyM.FindStringSubmatch(text); err == nil && count != nil && age <= 24*time.Minute {
+		return 0, fmt.Errorf("it could be minutes or months; write %smin or %.0fd", count[1], age.Minutes()*30)
+	}
+	return age, err
+}
+
+func parseProtect(text string) (string, error) {
+	if _, err := input.ParsePattern(text); err != nil {
+		return "", err
+	}
+	return text, sweep.CheckProtect(text)
 }
 
 var guid = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)

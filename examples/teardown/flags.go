@@ -5,12 +5,14 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/deleter/sweep"
 	"github.com/disarm/disarm/examples/teardown/internal/input"
+	"github.com/disarm/disarm/examples/teardown/internal/render"
 	"github.com/disarm/disarm/examples/teardown/internal/signin"
 )
 
@@ -25,6 +27,8 @@ const (
 
 // options is a checked command line. The usage text explains the fields.
 type options struct {
+	args []string // as they were given
+
 	ids, groups, subscriptions []string
 	from                       string
 	empty, withAttached        bool
@@ -32,11 +36,14 @@ type options struct {
 
 	keep                    input.KeepRules
 	maxGroups, maxResources int // 0 for no limit
+	ignorePreventDestroy    bool
 
 	delete, yes, keepGoing bool
 	purge, force           bool
 	allow                  input.Approvals
 	timeout, patience      time.Duration
+	deadline               time.Duration // 0 for none
+	journal                string
 
 	verbose, detailedExitCode bool
 	format                    format
@@ -51,7 +58,7 @@ func (o *options) flagSet() *flag.FlagSet {
 	flags := flag.NewFlagSet("teardown", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	for name, field := range map[string]*bool{
-		"empty": &o.empty, "with-attached": &o.withAttached,
+		"empty": &o.empty, "with-attached": &o.withAttached, "ignore-prevent-destroy": &o.ignorePreventDestroy,
 		"delete": &o.delete, "yes": &o.yes, "keep-going": &o.keepGoing, "purge": &o.purge, "force": &o.force,
 		"v": &o.verbose, "detailed-exitcode": &o.detailedExitCode, "demo": &o.demo, "version": &o.version,
 	} {
@@ -63,17 +70,19 @@ func (o *options) flagSet() *flag.FlagSet {
 		"from":          once(&o.from, nonEmpty),
 		"match":         each(&o.sweep.Names, input.ParsePattern),
 		"tag":           o.addSweepTag,
-		"older-than":    once(&o.sweep.OlderThan, parseDuration),
+		"older-than":    once(&o.sweep.OlderThan, parseAge),
 		"expiry-tag":    once(&o.sweep.ExpiryTag, nonEmpty),
 		"keep":          each(&o.keep.IDs, input.ParseID),
 		"keep-tag":      each(&o.keep.Tags, input.ParseTag),
 		"keep-type":     each(&o.keep.Types, input.ParseType),
-		"protect":       each(&o.keep.Protect, input.ParsePattern),
+		"protect":       each(&o.keep.Protect, parseProtect),
 		"max-groups":    once(&o.maxGroups, parseLimit),
 		"max-resources": once(&o.maxResources, parseLimit),
 		"allow":         o.allow.Add,
 		"timeout":       once(&o.timeout, parseDuration),
 		"patience":      once(&o.patience, parseDuration),
+		"deadline":      once(&o.deadline, parseDuration),
+		"journal":       once(&o.journal, nonEmpty),
 		"format":        oneOf(&o.format, "formats", formatText, formatJSON, formatMarkdown, formatMermaid),
 		"summary":       once(&o.summary, nonEmpty),
 		"due-within":    once(&o.dueWithin, parseDuration),
@@ -92,7 +101,7 @@ func (o *options) flagSet() *flag.FlagSet {
 }
 
 func parseFlags(args []string) (*options, error) {
-	o := &options{format: formatText, auth: signin.Azure}
+	o := &options{args: args, format: formatText, auth: signin.Azure}
 	flags := o.flagSet()
 
 	// Package flag stops at the first argument, so the flags after the ids take a second pass.
@@ -137,6 +146,8 @@ func (o *options) checkCombination() error {
 		return errors.New("a sweep cannot go with --with-attached, which would delete in the groups that it spares")
 	case o.groups != nil && len(o.subscriptions) > 1:
 		return errors.New("-g needs one --subscription, not several")
+	case o.dueWithin > 0 && o.sweep.OlderThan == 0 && o.sweep.ExpiryTag == "":
+		return errors.New("--due-within needs a sweep with --older-than or --expiry-tag")
 	case o.yes && !o.delete:
 		return errors.New("--yes needs --delete")
 	case o.delete && o.format == formatMermaid:
@@ -146,6 +157,8 @@ func (o *options) checkCombination() error {
 	}
 	return nil
 }
+
+func (o *options) hasLimit() bool { return o.maxGroups > 0 || o.maxResources > 0 }
 
 // sweeps reports whether any flag of a sweep is given.
 func (o *options) sweeps() bool {
@@ -167,4 +180,15 @@ func (o *options) addSweepTag(text string) error {
 	}
 	o.sweep.Tags[deleter.Key(name)] = value
 	return nil
+}
+
+// withoutSecrets hides what looks like a secret in the arguments that a message quotes, such as the signature of a URL.
+func withoutSecrets(message string, args []string) string {
+	for _, arg := range args {
+		_, value, _ := strings.Cut(arg, "=")
+		for _, text := range []string{arg, value} {
+			message = strings.ReplaceAll(message, strconv.Quote(text), strconv.Quote(render.RedactText(text)))
+		}
+	}
+	return message
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"maps"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -21,10 +21,18 @@ type keeper struct {
 	matchedTags  map[string]ids.Set // by rule: the groups in which it has matched
 	matchedTypes map[string]ids.Set
 	retagged     []string // groups that stay because of SweptTags
+
+	// These show a slip in a rule that has matched nothing.
+	gone     []string          // the ids to keep that do not exist
+	nearIDs  map[string]string // by id of gone: a resource whose id is nearly equal
+	nearTags map[string]string // by rule: a nearly equal tag, and what has it
 }
 
 func newKeeper(rules input.KeepRules) *keeper {
-	return &keeper{KeepRules: rules, ids: ids.SetOf(rules.IDs...), matchedTags: map[string]ids.Set{}, matchedTypes: map[string]ids.Set{}}
+	return &keeper{
+		KeepRules: rules, ids: ids.SetOf(rules.IDs...), matchedTags: map[string]ids.Set{}, matchedTypes: map[string]ids.Set{},
+		nearIDs: map[string]string{}, nearTags: map[string]string{},
+	}
 }
 
 // keepFunc returns a Deleter's Keep. It is nil without rules, which spares the run many reads.
@@ -36,10 +44,19 @@ func (k *keeper) keepFunc() func(deleter.Resource) bool {
 }
 
 func (k *keeper) keeps(r deleter.Resource) bool {
+	k.noteNearID(r.ID)
 	// Every rule is asked, so that each notes its match.
 	return slices.Contains([]bool{
-		k.ids.Has(r.ID), k.keepsTag(r), k.keepsType(r.ID), k.protecting(r.ID) != "", k.wasRetagged(r),
+		k.ids.Has(r.ID), k.keepsTag(r), k.keepsType(r.ID), k.protecting(r.ID) != "", k.keepsRetagged(r),
 	}, true)
+}
+
+func (k *keeper) noteNearID(id string) {
+	for _, gone := range k.gone {
+		if k.nearIDs[gone] == "" && !k.ids.Has(id) && nearlyEqual(id, gone) {
+			k.nearIDs[gone] = id
+		}
+	}
 }
 
 func noteMatch(matched map[string]ids.Set, rule, id string) {
@@ -55,6 +72,10 @@ func (k *keeper) keepsTag(r deleter.Resource) (keep bool) {
 			if tagMatches(rule, name, value) {
 				keep = true
 				noteMatch(k.matchedTags, rule, r.ID)
+			} else if k.matchedTags[rule] == nil && k.nearTags[rule] == "" {
+				if tag, near := tagNearlyMatches(rule, name, value); near {
+					k.nearTags[rule] = fmt.Sprintf("%s has %s", render.Name(r.ID), tag)
+				}
 			}
 		}
 	}
@@ -68,6 +89,18 @@ func tagMatches(rule, name, value string) bool {
 	}
 	wantName, wantValue, _ := strings.Cut(rule, "=")
 	return sameText(name, wantName) && sameText(value, wantValue)
+}
+
+// tagNearlyMatches also returns the tag in the rule's form. That has the value only if the rule nearly has it.
+func tagNearlyMatches(rule, name, value string) (tag string, near bool) {
+	wantName, wantValue, hasValue := strings.Cut(rule, "=")
+	switch {
+	case hasValue:
+		return name + "=" + value, nearlyEqual(name, wantName) && nearlyEqual(value, wantValue)
+	case nearlyEqual(name, rule):
+		return name, true
+	}
+	return name + "=" + value, slices.Equal(lettersOf(name+value), lettersOf(rule)) // as with "env:prod"
 }
 
 func sameText(a, b string) bool {
@@ -97,9 +130,8 @@ func (k *keeper) protecting(id string) string {
 	return ""
 }
 
-func (k *keeper) wasRetagged(r deleter.Resource) bool {
-	tags, swept := k.SweptTags[deleter.Key(r.ID)]
-	if !swept || maps.Equal(tags, r.Tags) {
+func (k *keeper) keepsRetagged(r deleter.Resource) bool {
+	if !k.WasRetagged(r.ID, r.Tags) {
 		return false
 	}
 	if r.Location != "" || len(r.Tags) > 0 { // a group that is gone has neither, and needs no warning

@@ -54,13 +54,13 @@ func main() {
 // untilInterrupted returns a context that Ctrl-C or SIGTERM ends. The run then puts locks and references back,
 // so the process must live on until a person presses Ctrl-C again.
 func untilInterrupted() context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		<-signals
 		signal.Ignore(syscall.SIGPIPE) // Ctrl-C also ends a program that the output is piped to
-		cancel()
+		cancel(errInterrupted)
 		time.Sleep(time.Second) // the timeout command sends its signal twice
 		signal.Reset(os.Interrupt)
 	}()
@@ -73,7 +73,11 @@ var (
 	errBlockers = errors.New("the plan has blockers")
 )
 
-var errInterrupted = errors.New("interrupted; nothing was deleted")
+// These are why a job's context ends.
+var (
+	errInterrupted = errors.New("interrupted")
+	errDeadline    = errors.New("the time of --deadline has passed")
+)
 
 // run is the whole tool, and returns its exit code.
 func run(ctx context.Context, sys system, args []string) int {
@@ -82,9 +86,9 @@ func run(ctx context.Context, sys system, args []string) int {
 	case errors.Is(err, flag.ErrHelp):
 		_, err = io.WriteString(sys.stdout, usage)
 	case err != nil:
-		err = misuse.Errorf("%w\nteardown --help lists the flags", err)
+		err = misuse.Errorf("%s\nteardown --help lists the flags", withoutSecrets(err.Error(), args))
 	case opts.version:
-		_, err = io.WriteString(sys.stdout, version())
+		_, err = fmt.Fprintln(sys.stdout, version())
 	case opts.demo:
 		err = demo(ctx, sys, opts)
 	default:
@@ -105,65 +109,6 @@ func run(ctx context.Context, sys system, args []string) int {
 	return exitIncomplete
 }
 
-// run plans and, where it is told to, deletes.
-func (j *job) run(ctx context.Context) error {
-	in, err := unlessCancelled(ctx, func() (*source, error) { return readSource(ctx, j.opts, j.sys) })
-	if err != nil {
-		return err
-	}
-	// The answer never comes from standard input, where a line of the ids could pass for one.
-	var terminal io.ReadWriteCloser
-	if j.opts.delete && !j.opts.yes {
-		if terminal, err = j.sys.openTerminal(); err != nil {
-			return misuse.Errorf("there is no terminal to ask for confirmation on; add --yes to delete without it")
-		}
-		defer terminal.Close()
-	}
-	if err := j.signIn(ctx); err != nil {
-		return err
-	}
-	if j.sys.screen != nil {
-		fmt.Fprintln(j.sys.stderr, "Reading the resources...")
-	}
-	switch err := j.prepare(ctx, in); {
-	case ctx.Err() != nil:
-		return errInterrupted
-	case err != nil:
-		return fmt.Errorf("%w\nnothing was deleted", err)
-	case !j.opts.delete:
-		return j.showPlan()
-	}
-
-	err = j.checkLimits()
-	if terminal == nil || err != nil || len(j.plan.Steps) == 0 {
-		fmt.Fprintln(j.sys.stderr, j.view.PlanText())
-	} else if err = confirm(ctx, terminal, j.view.PlanText()+"\n"+j.view.PromptText()); err == nil {
-		err = j.checkStillCurrent(ctx)
-	}
-	if err != nil {
-		return err
-	}
-	return j.delete(ctx)
-}
-
-// signIn connects, and says as whom.
-func (j *job) signIn(ctx context.Context) error {
-	if warning := signin.IgnoredVariables(j.opts.auth); warning != "" {
-		j.view.Warn("%s", warning)
-	}
-	session, err := j.sys.signIn(ctx, j.opts.auth, j.opts.cloud)
-	if err != nil {
-		fmt.Fprint(j.sys.stderr, j.view.SignInText(""))
-		if ctx.Err() != nil {
-			return errInterrupted
-		}
-		return err
-	}
-	fmt.Fprint(j.sys.stderr, j.view.SignInText(session.Who))
-	j.conn, err = newConnection(session.Credential, session.Options)
-	return err
-}
-
 // unlessCancelled lets Ctrl-C end a read that takes no context. The read ends with the process.
 func unlessCancelled[T any](ctx context.Context, read func() (T, error)) (T, error) {
 	var value T
@@ -178,6 +123,6 @@ func unlessCancelled[T any](ctx context.Context, read func() (T, error)) (T, err
 		return value, err
 	case <-ctx.Done():
 		var zero T
-		return zero, errInterrupted
+		return zero, context.Cause(ctx)
 	}
 }

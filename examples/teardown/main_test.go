@@ -171,8 +171,8 @@ type output struct {
 		Chosen bool
 		Why    string
 	}
-	Fixes []fix
-	Error string
+	Fixes          []fix
+	Error, Stopped string
 }
 
 // runJSON is run with --format json.

@@ -30,6 +30,7 @@ func TestLiveFramesFitTheScreen(t *testing.T) {
 			w.ctx = ctx
 			_, stderr := w.run(exitIncomplete, "--delete", "--yes", crowd)
 
+			stderr, _, _ = strings.Cut(stderr, "teardown: ") // why it stopped
 			frames := strings.Split(stderr, "\r\x1b[K")[1:]
 			require.NotEmpty(t, frames)
 			widest, tallest := 0, 0

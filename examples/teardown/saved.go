@@ -6,16 +6,13 @@ import (
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
-	"github.com/disarm/disarm/examples/teardown/internal/input"
 	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
-// replan sets the plan that Apply is to run, and returns what that would meet now.
+// replan returns what a saved plan would meet now. That shows no delete and no action that the saved one lacks.
 func (j *job) replan(ctx context.Context) (*deleter.Plan, error) {
 	if j.saved.Version1 {
-		converted, err := j.convertVersion1(ctx)
-		j.approved = converted
-		return converted, err
+		return j.convertVersion1(ctx)
 	}
 	if j.saved.Purge && !j.opts.purge {
 		j.view.Warn("The plan was saved with --purge, but this run purges nothing without it.")
@@ -26,8 +23,7 @@ func (j *job) replan(ctx context.Context) (*deleter.Plan, error) {
 	for _, id := range stepIDs(&approved).AddNew(j.opts.keep.IDs...) {
 		approved.Steps = append(approved.Steps, deleter.Step{ID: id, KeptFor: id, Expect: deleter.Kept})
 	}
-	j.approved = &approved
-	return j.newDeleter().Replan(ctx, j.conn.client, j.approved)
+	return j.newDeleter().Replan(ctx, j.client, &approved)
 }
 
 // withoutOrphans drops the children that are only in a plan because of a parent whose step a person
@@ -44,11 +40,4 @@ func withoutOrphans(steps []deleter.Step) []deleter.Step {
 
 func stepIDs(plan *deleter.Plan) ids.Set {
 	return ids.SetOf(list.Map(plan.Steps, func(s deleter.Step) string { return s.ID })...)
-}
-
-// knowsBlocker reports whether the plan shows a resource as being in the way.
-func knowsBlocker(p *input.SavedPlan, id string) bool {
-	return slices.ContainsFunc(p.Steps, func(s deleter.Step) bool {
-		return slices.ContainsFunc(s.Blockers, func(b deleter.Blocker) bool { return deleter.Key(b.ID) == deleter.Key(id) })
-	})
 }

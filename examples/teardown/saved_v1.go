@@ -33,16 +33,17 @@ func (j *job) convertVersion1(ctx context.Context) (*deleter.Plan, error) {
 		return nil, err
 	}
 	old.restoreKept(plan)
+	listed := actionsOf(&old.Plan)
 	for i := range plan.Steps {
-		old.restrict(&plan.Steps[i])
+		restrict(&plan.Steps[i], listed)
 	}
 	return plan, nil
 }
 
 // restrict takes from a step each action that destroys something which the saved plan does not list.
-func (p version1) restrict(step *deleter.Step) {
+func restrict(step *deleter.Step, listed actionSet) {
 	harmless := []deleter.ActionKind{deleter.ActionDetach, deleter.ActionUpgrade, deleter.ActionRepair, deleter.ActionModify}
-	permitted := func(a deleter.Action) bool { return slices.Contains(harmless, a.Kind) || shows(&p.Plan, a) }
+	permitted := func(a deleter.Action) bool { return slices.Contains(harmless, a.Kind) || listed.has(a.Kind, a.ID) }
 	for i, b := range step.Blockers {
 		if !list.All(b.Actions, permitted) {
 			step.Blockers[i].Actions, step.Blockers[i].With = nil, nil

@@ -16,11 +16,11 @@ import (
 // checkVersion1 refuses a plan of version 1 that is out of date. The library now finds more children
 // than the first release did. Such a child is no sign of a change, and goes with its parent as it did then.
 func (j *job) checkVersion1(ctx context.Context) error {
-	unlisted, err := version1{j.saved}.unlisted(ctx, j.conn.client)
+	unlisted, err := version1{j.saved}.unlisted(ctx, j.client)
 	if err != nil {
 		return err
 	}
-	hidden, err := version1{j.saved}.hiddenChildren(ctx, j.conn, unlisted)
+	hidden, err := version1{j.saved}.hiddenChildren(ctx, j.client, unlisted)
 	if err != nil {
 		return fmt.Errorf("checking whether the plan is out of date: %w", render.Brief(err))
 	}
@@ -37,7 +37,7 @@ func (j *job) checkVersion1(ctx context.Context) error {
 // hiddenChildren returns those of the ids that are nested in what the plan deletes, and that the first
 // release could not have listed. It saw the types of version1Children, what a group's listing has,
 // such as a database, and with a keep rule also each type that a provider declares.
-func (p version1) hiddenChildren(ctx context.Context, conn *connection, all []string) (ids.Set, error) {
+func (p version1) hiddenChildren(ctx context.Context, client *deleter.Client, unlisted []string) (ids.Set, error) {
 	going, steps := ids.Set{}, stepIDs(&p.Plan)
 	for _, step := range p.Steps {
 		if step.KeptFor == "" && !step.Absent {
@@ -45,34 +45,17 @@ func (p version1) hiddenChildren(ctx context.Context, conn *connection, all []st
 			going.Add(step.With...)
 		}
 	}
-	children := slices.DeleteFunc(slices.Clone(all), func(id string) bool {
+	children := slices.DeleteFunc(slices.Clone(unlisted), func(id string) bool {
 		return !going.Encloses(id) || steps.Has(id) || version1Children.Has(ids.Type(id))
 	})
-	hidden := ids.SetOf(children...)
-	reveal := func(all []string) {
-		for _, id := range all {
-			delete(hidden, deleter.Key(id))
-		}
-	}
-	for _, group := range list.Buckets(children, ids.Group) {
-		if group.Key == "" {
-			continue
-		}
-		listed, err := conn.contents(ctx, group.Key)
+	hidden := ids.Set{}
+	for _, typ := range list.Buckets(children, ids.Type) {
+		info, err := client.Type(ctx, ids.Subscription(typ.Items[0]), typ.Key)
 		if err != nil {
 			return nil, err
 		}
-		reveal(listed)
-	}
-	if !p.Request.HasUserRules() {
-		return hidden, nil
-	}
-	for _, typ := range list.Buckets(children, ids.Type) {
-		switch declared, err := conn.knowsType(ctx, ids.Subscription(typ.Items[0]), typ.Key); {
-		case err != nil:
-			return nil, err
-		case declared:
-			reveal(typ.Items)
+		if seen := info.Tracked || info.Declared && p.Request.HasUserRules(); !seen {
+			hidden.Add(typ.Items...)
 		}
 	}
 	return hidden, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/deleter/sweep"
@@ -13,6 +14,18 @@ import (
 )
 
 // The methods of this file fill a job's graph, one for each kind of input.
+
+func (j *job) fillGraph(ctx context.Context, in *source) error {
+	switch {
+	case in.Saved != nil:
+		return nil // the plan has the graph
+	case in.sweep != nil:
+		return j.addSweep(ctx, *in.sweep)
+	case in.State != nil:
+		return j.addState(ctx, in.State)
+	}
+	return j.addIDs(ctx, in.IDs)
+}
 
 // addIDs adds resources, and groups with their contents.
 func (j *job) addIDs(ctx context.Context, given []string) error {
@@ -33,9 +46,10 @@ func (j *job) addIDs(ctx context.Context, given []string) error {
 
 // addSweep adds the groups that a rule chooses.
 func (j *job) addSweep(ctx context.Context, rule sweep.Rule) error {
-	for _, subscription := range ids.SetOf().AddNew(rule.Subscriptions...) {
+	j.view.Swept = ids.SetOf().AddNew(rule.Subscriptions...)
+	for _, subscription := range j.view.Swept {
 		rule.Subscriptions = []string{subscription}
-		choices, err := sweep.Groups(ctx, j.conn.client, rule)
+		choices, err := sweep.Groups(ctx, j.client, rule)
 		if err != nil {
 			j.noteUnread("/subscriptions/"+subscription, err)
 		}
@@ -46,6 +60,9 @@ func (j *job) addSweep(ctx context.Context, rule sweep.Rule) error {
 	swept := make(map[string]map[string]string)
 	for i, c := range j.view.Choices {
 		kept := j.keep.keeps(deleter.Resource{ID: c.ID, Tags: c.Tags})
+		if kept {
+			j.view.Choices[i].Due = time.Time{}
+		}
 		switch {
 		case c.Err != nil:
 			j.noteUnread(c.ID, c.Err)
@@ -86,8 +103,30 @@ func (j *job) addState(ctx context.Context, state *tfstate.State) error {
 		}
 	}
 	j.graph.Remove(unmanaged...)
+	j.leaveDataSources(ids.SetOf(state.DataSources...), added)
 	// Adding them again merges in the state's dependencies and api-versions.
 	return j.graph.Add(slices.DeleteFunc(slices.Clone(state.Resources), func(r deleter.Resource) bool { return !added.Has(r.ID) })...)
+}
+
+// leaveDataSources takes out what --with-attached has added although the state only reads it, and so does not own it.
+// What is attached to such a resource in turn stays too, as a NIC's address does.
+func (j *job) leaveDataSources(onlyRead, managed ids.Set) {
+	uses := make(map[string][]string) // of all that --with-attached has added, by key
+	var staying []string
+	for r := range j.graph.Resources() {
+		if managed.Has(r.ID) {
+			continue
+		}
+		if uses[deleter.Key(r.ID)] = r.Uses; onlyRead.Has(r.ID) {
+			staying = append(staying, r.ID)
+			j.view.Warn("--with-attached leaves out %s, which is a data source in the state.", render.Name(r.ID))
+		}
+	}
+	seen := ids.SetOf(staying...)
+	for i := 0; i < len(staying); i++ { // the list grows
+		staying = append(staying, slices.DeleteFunc(seen.AddNew(uses[deleter.Key(staying[i])]...), managed.Has)...)
+	}
+	j.graph.Remove(staying...)
 }
 
 // leaveGroups takes the groups themselves out of the graph, for --empty.

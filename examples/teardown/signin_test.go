@@ -218,6 +218,6 @@ func TestCloudQuotesNeitherItsValueNorItsFile(t *testing.T) {
 		tempFile(t, []byte("ARM_CLIENT_SECRET="+secret)):                        `the file is not the JSON that "az cloud show" prints`,
 		tempFile(t, []byte(`{"endpoints": {"resourceManager": "`+secret+`"}}`)): `endpoints.resourceManager must be an https URL, as "az cloud show" prints it`,
 	} {
-		assert.Equal(t, "teardown: --cloud: "+want+"\n", w.failOnCloud(exitMisuse, value))
+		assert.Equal(t, "teardown: --cloud: "+want+"\n  nothing was deleted\n", w.failOnCloud(exitMisuse, value))
 	}
 }

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/disarm/disarm/deleter/sweep"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
@@ -13,12 +15,21 @@ import (
 	"github.com/disarm/disarm/examples/teardown/internal/list"
 	"github.com/disarm/disarm/examples/teardown/internal/misuse"
 	"github.com/disarm/disarm/examples/teardown/internal/signin"
+	"github.com/disarm/disarm/examples/teardown/internal/tfconfig"
 )
 
 // source is what the command line asks to delete: an input, or the groups that a sweep chooses.
 type source struct {
 	input.Input
 	sweep *sweep.Rule // nil for any other source
+}
+
+// someSubscription returns the GUID of one that the source concerns, or "" if it names none.
+func (s *source) someSubscription() string {
+	if s.sweep != nil {
+		return s.sweep.Subscriptions[0]
+	}
+	return cmp.Or(list.Map(s.Named(), ids.Subscription)...)
 }
 
 // readSource reads and checks all that was given. Each of its errors is a misuse.
@@ -65,11 +76,44 @@ func (o *options) checkInput(in *input.Input) error {
 	if o.empty && in.IDs != nil && !slices.ContainsFunc(in.IDs, ids.IsGroup) {
 		return errors.New("--empty is for groups, and the input names none; any other resource would be deleted, not emptied")
 	}
+	if err := cmp.Or(o.checkArguments(in), o.checkPreventDestroy(in)); err != nil {
+		return err
+	}
 	given := ids.SetOf(o.subscriptions...)
 	for _, id := range in.Named() {
 		if len(given) > 0 && !given.Has(ids.Subscription(id)) {
 			return fmt.Errorf("%s is outside --subscription", id)
 		}
+	}
+	return nil
+}
+
+// checkArguments refuses "--keep A B GROUP". An id that lies in another adds nothing to what goes, so it was meant to stay.
+func (o *options) checkArguments(in *input.Input) error {
+	if o.ids == nil || o.keep.IDs == nil {
+		return nil
+	}
+	given := ids.SetOf(in.IDs...)
+	for _, id := range in.IDs {
+		if slices.ContainsFunc(ids.Lineage(id)[1:], given.Has) {
+			return fmt.Errorf("%s lies in another id to delete; to keep it, give it a --keep of its own, and otherwise leave it out", id)
+		}
+	}
+	return nil
+}
+
+// checkPreventDestroy refuses a state, or a plan that was made from one, whose configuration may protect a resource.
+func (o *options) checkPreventDestroy(in *input.Input) error {
+	fromState := in.State != nil || in.Saved != nil && in.Saved.Request.FromState
+	if !fromState || o.ignorePreventDestroy || len(in.Named()) == 0 {
+		return nil
+	}
+	const cure = "name those resources with --keep, and add --ignore-prevent-destroy"
+	switch places, err := tfconfig.FindPreventDestroy(tfconfig.Folders(o.from)...); {
+	case err != nil:
+		return fmt.Errorf("looking for prevent_destroy in the configuration: %w\nif it is set, %s", err, cure)
+	case places != nil:
+		return fmt.Errorf("a state does not record prevent_destroy, which the configuration sets at:\n  %s\n%s", strings.Join(places, "\n  "), cure)
 	}
 	return nil
 }

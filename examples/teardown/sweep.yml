@@ -42,12 +42,12 @@ jobs:
           DELETE: ${{ github.event_name == 'schedule' || inputs.delete }}
         run: |
           flags=(--match 'ci-*' --older-than 24h --expiry-tag DeleteAfter
-            --keep-tag persist --protect 'prod-*' --max-groups 50 --keep-going --purge --format json)
+            --keep-tag persist --protect 'prod-*' --max-groups 50 --keep-going --due-within 3d --format json)
           if [ "$DELETE" = true ]; then
             flags+=(--delete --yes)
           fi
           # Stop, with a report, before the token expires: the Azure CLI cannot renew this sign-in.
-          timeout 55m teardown "${flags[@]}" > sweep.json
+          teardown "${flags[@]}" --deadline 55m --summary "$GITHUB_STEP_SUMMARY" > sweep.json
 
       - uses: actions/upload-artifact@v4
         if: always()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"path"
+	"strings"
 	"testing"
 	"time"
 
@@ -51,6 +52,7 @@ func TestNightlySweep(t *testing.T) {
 			assert.Equal(t, name == "ci-old" || name == "ci-expired", c.Chosen, name)
 			w.exist(!c.Chosen, c.ID)
 		}
+		assert.Equal(t, 2, strings.Count(oneLine(stderr), "did not look at what lies outside resource groups"), "in the plan and the report")
 		assert.Equal(t, 4, out.Totals["deleted"])
 		assert.Empty(t, out.Warnings)
 	})
@@ -93,11 +95,11 @@ func TestAnExpiryTagThatNoGroupHas(t *testing.T) {
 		w.loadGroup("ci-1", 0, object{"DeleteAfter": "2099-01-01"})
 		time.Sleep(time.Hour)
 		for _, name := range []string{"DeleteAfter,ExpiresOn", "DeleteAfter=2099-01-01"} {
-			_, stderr := w.run(exitMisuse, sweepCI("--older-than", "1m", "--expiry-tag", name)...)
+			_, stderr := w.run(exitMisuse, sweepCI("--older-than", "1min", "--expiry-tag", name)...)
 			assert.Contains(t, stderr, "give one name")
 		}
-		out, _ := w.runJSON(exitDone, sweepCI("--expiry-tag", "DeleteAftr")...)
-		assert.Equal(t, []string{"--expiry-tag DeleteAftr is on no group."}, out.Warnings)
+		out, _ := w.runJSON(exitDone, sweepCI("--expiry-tag", "ExpiresOn")...)
+		assert.Equal(t, []string{"--expiry-tag ExpiresOn is on no group."}, out.Warnings)
 		assert.Empty(t, w.writes())
 	})
 }
@@ -179,7 +181,7 @@ func TestALimitHoldsAgainstWhatArrivesLater(t *testing.T) {
 		w.loadGroup("ci-1", 0, nil)
 		w.atPrompt(func() { w.load(object{"id": diskIn("ci-1") + "2"}) })
 		stdout, _ := w.run(exitIncomplete, "--delete", "--max-resources", "2", "--allow", "delete", demoGroups+"ci-1")
-		assert.Contains(t, stdout, "the limits were checked on a plan without this delete")
+		assert.Contains(t, stdout, "the limits were checked on a plan without this")
 		w.exist(true, diskIn("ci-1")+"2")
 	})
 }

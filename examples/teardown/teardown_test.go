@@ -77,6 +77,7 @@ func TestMisuseSendsNothing(t *testing.T) {
 		"--empty is for groups":  {"--empty", storage},
 		"groups that it spares":  {"--match", "ci-*", "--with-attached"},
 		"not a URL":              {"--from", "https://example.com/state?sig=" + secret},
+		"not that of one":        {"--keep", "https://example.com/c?sig=" + secret, group},
 		"given twice":            {"--from", "a", "--from", "b"},
 		"it is empty":            {"--from", ""},
 		"missing.txt":            {"--from", "missing.txt"},

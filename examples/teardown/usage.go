@@ -22,8 +22,8 @@ What to delete:
   -g NAME              a resource group, with all that is in it *
   --subscription GUID  default: AZURE_SUBSCRIPTION_ID, ARM_SUBSCRIPTION_ID,
                        or for -g the Azure CLI's *
-  --from FILE          ids or URLs, one a line; the JSON of az or PowerShell;
-                       a Terraform state; a saved plan. "-" is standard input
+  --from FILE          ids or URLs, one a line; the JSON or CSV of az, the
+                       portal or PowerShell; a Terraform state; a saved plan
   --empty              leave the groups themselves
   --with-attached      take a machine's NICs, disks and addresses too
 
@@ -32,6 +32,7 @@ Sweep the groups of a subscription:
   --tag TAG            that have all of these tags: NAME or NAME=VALUE *
   --older-than AGE     that are older than this, such as 12h or 7d
   --expiry-tag NAME    whose date in this tag has passed; it overrules the age
+  --due-within TIME    also list the groups that will be due that soon
 
 What must stay:
   --keep ID            this, and all that it depends on *
@@ -40,6 +41,8 @@ What must stay:
   --protect PATTERN    groups in which nothing may be deleted or changed *
   --max-groups N       stop at once if more groups would lose something
   --max-resources N    stop at once if more resources would go
+  --ignore-prevent-destroy
+                       take a state although its configuration sets that
 
 How to delete:
   --delete             delete, after asking on the terminal
@@ -60,13 +63,16 @@ How to delete:
   --purge              purge the soft-deleted remains of all that is deleted
   --force              do not wait for machines to shut down, or for clusters
                        to uninstall their extensions
-  --keep-going         report what cannot be read, and go on with the rest
+  --keep-going         report what cannot be read or has changed, and go on
+  --journal FILE       append each write, with the body before it, to FILE
+  --deadline TIME      for the whole run, which then reports and exits with 1
   --timeout TIME       for the work on one resource (default 2h)
   --patience TIME      for refusals that have no known cause (default 10m)
 
 Output and sign-in:
   -v                   show every step, with whole ids
-  --format FORMAT      text (default), json, or for a plan mermaid
+  --format FORMAT      text (default), json, markdown, or for a plan mermaid
+  --summary FILE       also append the plan or report to FILE, as Markdown
   --detailed-exitcode  exit with 3 if the plan has blockers
   --auth SOURCE        azure (default): the service principal of the AZURE_
                        variables, or else the Azure CLI's account
@@ -85,5 +91,5 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		module = info.Main.Version
 	}
-	return fmt.Sprintf("teardown %s %s\n", cmp.Or(module, "(devel)"), runtime.Version())
+	return fmt.Sprintf("teardown %s %s", cmp.Or(module, "(devel)"), runtime.Version())
 }

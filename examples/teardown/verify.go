@@ -11,7 +11,6 @@ import (
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
-	"github.com/disarm/disarm/examples/teardown/internal/input"
 	"github.com/disarm/disarm/examples/teardown/internal/list"
 	"github.com/disarm/disarm/examples/teardown/internal/misuse"
 	"github.com/disarm/disarm/examples/teardown/internal/render"
@@ -20,45 +19,67 @@ import (
 // The checks of this file find the mistakes in a command that only ARM can reveal. Each of them
 // would otherwise delete what was meant to stay, or report as absent what is still there.
 
-// verifyKeptIDs stops the run unless each id to keep can be read. An id of a saved plan may have
-// gone since the plan was made, but one of the command line must exist.
-func (j *job) verifyKeptIDs(ctx context.Context) error {
+// verifyKeptIDs stops the run unless each id to keep can be read. An id of a saved plan may have gone since the plan
+// was made. One of the command line must exist, except in a sweep with --keep-going, which outlives what it keeps.
+func (j *job) verifyKeptIDs(ctx context.Context, in *source) error {
+	errs := inParallel(j.keep.IDs, func(id string) error {
+		_, err := j.client.Get(ctx, id)
+		return err
+	})
 	typed := ids.SetOf(j.opts.keep.IDs...)
-	return errors.Join(inParallel(j.request.KeepRules.IDs, func(id string) error {
-		switch found, err := j.conn.lookUp(ctx, id); {
+	for i, id := range j.keep.IDs {
+		switch err := errs[i]; {
+		case err == nil:
 		case errclass.Is(err, errclass.Invalid):
-			return misuse.Errorf("--keep %s: ARM does not accept this id, so check its spelling: %s", id, render.Brief(err))
-		case err != nil:
-			return fmt.Errorf("--keep %s cannot be confirmed: %s", id, render.Brief(err))
-		case !found.exists && typed.Has(id):
-			return misuse.Errorf("--keep %s: there is no such resource", id)
+			errs[i] = misuse.Errorf("--keep %s: ARM does not accept this id, so check its spelling: %w", id, err)
+		case !errclass.Is(err, errclass.NotFound):
+			errs[i] = fmt.Errorf("--keep %s cannot be confirmed: %w", id, err)
+		case !typed.Has(id):
+			errs[i] = nil
+		case in.sweep != nil && j.opts.keepGoing:
+			errs[i], j.keep.gone = nil, append(j.keep.gone, id)
+		default:
+			errs[i] = misuse.Errorf("--keep %s: there is no such resource", id)
 		}
-		return nil
-	})...)
+	}
+	return errors.Join(errs...)
 }
 
-// verifySpelling refuses an id that does not exist as it is spelled, where another reading does.
-func (j *job) verifySpelling(ctx context.Context, in *source) error {
-	errs := inParallel(ids.SetOf().AddNew(in.Named()...), func(id string) error {
-		readings := input.OtherReadings(id, in.FromJSON || in.IDs == nil)
-		if readings == nil {
-			return nil
+// verifyGoneIDs looks whether an id to keep that does not exist is a slip for one that the sweep has seen.
+func (j *job) verifyGoneIDs() error {
+	for _, step := range j.plan.Steps {
+		for _, id := range step.With {
+			j.keep.noteNearID(id)
 		}
-		if found, _ := j.conn.lookUp(ctx, id); found.exists { // Discover reports a failure to read it
-			return nil
+	}
+	for _, id := range j.keep.gone {
+		if near := j.keep.nearIDs[id]; near != "" {
+			return misuse.Errorf("--keep %s: there is no such resource, but there is %s", id, near)
 		}
-		for _, other := range readings {
-			switch found, err := j.conn.lookUp(ctx, other.ID); {
-			case found.exists:
-				return misuse.Errorf("%q was not found, but %q exists; %s", id, other.ID, other.Cure)
-			case err != nil && !errclass.Is(err, errclass.Invalid):
-				return fmt.Errorf("%q was not found, and may mean %q, which cannot be read: %s", id, other.ID, render.Brief(err))
-			}
-		}
+		j.view.Warn("--keep %s is gone, and keeps nothing.", id)
+	}
+	return nil
+}
+
+// verifyKeptTypes refuses a type to keep unless a run is sure to see the resources of that type.
+func (j *job) verifyKeptTypes(ctx context.Context, in *source) error {
+	subscription := in.someSubscription()
+	if subscription == "" {
 		return nil
-	})
-	errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil })
-	return errors.Join(errs[:min(len(errs), input.MaxErrors)]...)
+	}
+	for _, typ := range j.keep.Types {
+		switch info, err := j.client.Type(ctx, subscription, typ); {
+		case err != nil:
+			return fmt.Errorf("--keep-type %s cannot be confirmed: %w", typ, err)
+		case info.Listed:
+		case info.Declared:
+			return misuse.Errorf("--keep-type %s: a run does not list this type, so such a resource would go with what it is in; "+
+				"keep that, or name each one with --keep", typ)
+		default:
+			return misuse.Errorf(`--keep-type %s: ARM knows no such type; "az resource list --query [].type" shows those in use`, typ)
+		}
+	}
+	return nil
 }
 
 // tagList matches what looks like several tags or values: "a,b", "env=dev,test" or "a=1 b=2".
@@ -67,24 +88,28 @@ var tagList = regexp.MustCompile(`[,;]|=.*\s.*=`)
 // verifyExpiryTag looks whether any group has the tag. A wrong name lets the age decide for a group
 // whose life was extended.
 func (j *job) verifyExpiryTag(name string) error {
+	if name == "" {
+		return nil
+	}
+	var near string
 	for _, c := range j.view.Choices {
 		for have := range c.Tags {
 			if sameText(have, name) {
 				return nil
 			}
+			if nearlyEqual(have, name) {
+				near = fmt.Sprintf("%s has %s", render.Name(c.ID), have)
+			}
 		}
 	}
-	switch {
-	case strings.ContainsAny(name, ",;="):
+	if strings.ContainsAny(name, ",;=") {
 		return misuse.Errorf("--expiry-tag %s is the name of one tag, and no group has it; give one name, with no value", name)
-	case name != "":
-		j.view.Warn("--expiry-tag %s is on no group.", name)
 	}
-	return nil
+	return j.judgeUnmatched("--expiry-tag "+name+" is on no group", near)
 }
 
 // verifyUnmatchedRules looks at the tags and types that named nothing in the plan.
-func (j *job) verifyUnmatchedRules(ctx context.Context) error {
+func (j *job) verifyUnmatchedRules() error {
 	for _, tag := range j.keep.Tags {
 		switch {
 		case j.keep.matchedTags[tag] != nil:
@@ -92,10 +117,33 @@ func (j *job) verifyUnmatchedRules(ctx context.Context) error {
 		case tagList.MatchString(tag):
 			return misuse.Errorf("--keep-tag %s is one tag, and nothing has it; for several, repeat --keep-tag", tag)
 		default:
-			j.view.Warn("--keep-tag %s matches nothing.", tag)
+			if err := j.judgeUnmatched("--keep-tag "+tag+" matches nothing", j.keep.nearTags[tag]); err != nil {
+				return err
+			}
 		}
 	}
-	return j.verifyUnmatchedTypes(ctx, ids.Subscription(j.request.IDs[0]))
+	for _, typ := range j.keep.Types {
+		if groups := j.keep.matchedTypes[typ]; groups != nil {
+			j.warnIfOnlyElsewhere("--keep-type "+typ, groups)
+		} else {
+			j.view.Warn("--keep-type %s matches nothing.", typ)
+		}
+	}
+	return nil
+}
+
+// judgeUnmatched warns of a tag that nothing has. If near says what has a nearly equal one, and nobody will read
+// the warning before the run, that is a misuse.
+func (j *job) judgeUnmatched(finding, near string) error {
+	switch {
+	case near == "":
+		j.view.Warn("%s.", finding)
+	case j.opts.yes:
+		return misuse.Errorf("%s, but %s; correct the flag or the tag", finding, near)
+	default:
+		j.view.Warn("%s, but %s.", finding, near)
+	}
+	return nil
 }
 
 // warnIfOnlyElsewhere warns of a rule that has matched in none of the groups that the plan concerns. The rules see
@@ -111,23 +159,4 @@ func (j *job) warnIfOnlyElsewhere(rule string, groups ids.Set) {
 		}
 	}
 	j.view.Warn("%s matches only in other groups.", rule)
-}
-
-// verifyUnmatchedTypes asks ARM whether it knows each type to keep that has matched nothing.
-func (j *job) verifyUnmatchedTypes(ctx context.Context, subscription string) error {
-	for _, typ := range j.keep.Types {
-		// A type that has matched needs no lookup, and providers leave some real child types out.
-		if groups := j.keep.matchedTypes[typ]; groups != nil {
-			j.warnIfOnlyElsewhere("--keep-type "+typ, groups)
-			continue
-		}
-		switch known, err := j.conn.knowsType(ctx, subscription, typ); {
-		case err != nil:
-			return fmt.Errorf("--keep-type %s cannot be confirmed: %s", typ, render.Brief(err))
-		case !known:
-			return misuse.Errorf(`--keep-type %s: ARM knows no such type; "az resource list --query [].type" shows those in use`, typ)
-		}
-		j.view.Warn("--keep-type %s matches nothing.", typ)
-	}
-	return nil
 }

@@ -101,6 +101,10 @@ func (p *planner) addWatchers(ctx context.Context, going []*draft) error {
 		if !gone.Has(watchers[i].ID) { // otherwise Keep has been shown it with what it is in
 			watchers[i] = p.unlessKept(ctx, watchers[i])
 		}
+		// The result of Replan may be applied in turn, where a dangling leftover is the permission to tidy it.
+		if w := watchers[i]; w.Fate != leftover.Report && !p.Gate.Bound.MayAsk(api.Action{Kind: api.ActionTidy, ID: w.ID.String()}) {
+			watchers[i] = w.Spared("is not in the plan that was approved")
+		}
 	})
 	for _, w := range watchers {
 		d := steps[w.Of[0]]

@@ -99,7 +99,7 @@ func WhyNotRemovable(id armid.ID, body map[string]any) string {
 		if !canPurge {
 			return why + ", which cannot be purged, and expire by themselves"
 		}
-		return why + "; to purge them, give that resource's id and set Deleter.Purge"
+		return why + "; to purge them, give that resource's id, with Deleter.Purge"
 	}
 	if name := catalog.MissingParameter(id); name != "" {
 		return "its DELETE requires the parameter " + name + ", whose value is not known; give the resource a Delete func of its own"

@@ -1,4 +1,5 @@
-// Package input reads what to delete: ids, the output of a query, a Terraform state or a saved plan. It sends nothing.
+// Package input reads what to delete: ids, the output of a query as JSON or CSV, a Terraform state or a saved plan.
+// It sends nothing. The wrong file may hold secrets, so an error quotes only what is plainly an id or a column's name.
 package input
 
 import (
@@ -15,13 +16,10 @@ import (
 	"github.com/disarm/disarm/examples/teardown/internal/textfile"
 )
 
-// MaxErrors is how many faults of one input are told. The rest of the input is not looked at.
-const MaxErrors = 10
-
-// Input is what to delete. At most one of IDs, State and Saved is set.
+// Input is what to delete. At most one of IDs, State and Saved is set. None is for a JSON result with no rows.
 type Input struct {
 	IDs      []string
-	FromJSON bool // the IDs are
+	FromJSON bool // the IDs come from JSON, so no other column or comment follows one
 	State    *tfstate.State
 	Saved    *SavedPlan
 }
@@ -61,6 +59,10 @@ func ReadFile(path string, stdin io.Reader) (*Input, error) {
 	name, source := "standard input", stdin
 	if path != "" && path != "-" {
 		file, err := os.Open(path)
+		if err != nil && strings.ContainsAny(path, "=?\n") {
+			// It is more likely a key or a connection string than a path, so it is not quoted.
+			return nil, fmt.Errorf("--from takes the path of a file: %w", errors.Unwrap(err))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -89,81 +91,50 @@ func Parse(r io.Reader) (*Input, error) {
 			text[i] = '\n'
 		}
 	}
-	parse := parseLines
 	if startsJSON(bytes.TrimSpace(text)) {
-		parse = parseJSON
+		return parseJSON(text)
 	}
-	in, err := parse(text)
-	if err != nil {
+	var found idList
+	if table, ok := findTable(text); ok {
+		err = table.addRows(&found)
+	} else {
+		err = addLines(&found, text)
+	}
+	if err = errors.Join(found.err(), err); err != nil {
 		return nil, err
 	}
-	if in.IDs == nil && in.Saved == nil && in.State == nil {
+	if found.ids == nil {
 		// More often a command that failed, or a filter with a typo, than a job that is done.
 		return nil, errors.New("it holds no ids")
 	}
-	return in, nil
+	return &Input{IDs: found.ids}, nil
 }
 
 func startsJSON(text []byte) bool { return len(text) > 0 && (text[0] == '[' || text[0] == '{') }
 
-// columnHeading is what az and PowerShell print above a table or CSV file of one column.
-var columnHeading = regexp.MustCompile(`(?i)^("?(id|ResourceId|Result)"?|-+)$`)
+func isBlankOrComment(trimmed []byte) bool { return len(trimmed) == 0 || trimmed[0] == '#' }
 
-func parseLines(text []byte) (*Input, error) {
-	var found idList
+// columnHeading is what az, PowerShell and the portal print above a table or CSV file of one column.
+var columnHeading = regexp.MustCompile(`(?i)^("?(id|ResourceId|Result|Resource Link)"?|-+)$`)
+
+// addLines reads one id a line.
+func addLines(found *idList, text []byte) error {
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
 		switch line = bytes.TrimSpace(line); {
-		case len(line) == 0, line[0] == '#':
-		case found.ids == nil && columnHeading.Match(line):
+		case found.full():
+			return nil
+		case isBlankOrComment(line), found.ids == nil && columnHeading.Match(line):
 		case startsJSON(line):
-			return nil, fmt.Errorf("line %d: JSON starts here, after other text; give either JSON alone, or one id a line", number)
+			return fmt.Errorf("line %d: JSON starts here, after other text; give either JSON alone, or one id a line", number)
 		default:
-			found.add(string(line), func() string { return fmt.Sprintf("line %d", number) })
-		}
-		if found.full() {
-			break
+			found.add(string(line), atLine(number))
 		}
 	}
-	return &Input{IDs: found.ids}, found.err()
+	return nil
 }
 
-// idList gathers the good ids, each once, and the first errors.
-type idList struct {
-	ids  []string
-	seen map[string]bool
-	errs []error
+func atLine(number int) func() string {
+	return func() string { return fmt.Sprintf("line %d", number) }
 }
-
-// add takes where as a func, since finding a line in JSON is too slow to do for each id.
-func (l *idList) add(text string, where func() string) {
-	if l.seen[text] || l.full() {
-		return
-	}
-	id, err := ParseID(text)
-	if err != nil {
-		l.fail(err, where)
-		return
-	}
-	if l.seen == nil {
-		l.seen = make(map[string]bool)
-	}
-	if !l.seen[id] {
-		l.ids = append(l.ids, id)
-	}
-	l.seen[id], l.seen[text] = true, true
-}
-
-func (l *idList) fail(err error, where func() string) {
-	if len(l.errs) < MaxErrors {
-		l.errs = append(l.errs, fmt.Errorf("%s: %w", where(), err))
-	} else if len(l.errs) == MaxErrors {
-		l.errs = append(l.errs, errors.New("and more"))
-	}
-}
-
-// full reports whether the list has all the errors that it will show.
-func (l *idList) full() bool { return len(l.errs) > MaxErrors }
-
-func (l *idList) err() error { return errors.Join(l.errs...) }

@@ -28,7 +28,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		unicode.UTF8, unicode.UTF8BOM,
 		unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	}
-	for _, name := range []string{"ids.txt", "resource-list.json", "graph-query.json", "plan-v1.json"} {
+	for _, name := range []string{"ids.txt", "resource-list.json", "graph-query.json", "plan-v1.json", "portal.csv", "graph-explorer.csv", "export-csv.csv"} {
 		clean, err := os.ReadFile("../../testdata/" + name)
 		require.NoError(t, err)
 		want, err := Parse(strings.NewReader(string(clean)))
@@ -38,6 +38,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		}
 		for _, enc := range encodings {
 			for _, newline := range []string{"\r\n", "\r", " \t\n\n"} {
+				if strings.HasSuffix(name, ".csv") {
+					newline = strings.TrimLeft(newline, " \t") // CSV has nothing between a closing quote and the line's end
+				}
 				saved, err := enc.NewEncoder().String(newline + strings.ReplaceAll(string(clean), "\n", newline))
 				require.NoError(t, err)
 				got, err := Parse(strings.NewReader(saved))
@@ -67,8 +70,6 @@ func TestBadInput(t *testing.T) {
 	for form, want := range map[string]string{
 		"":                          "holds no ids",
 		"\n# nothing\n":             "holds no ids",
-		"[]":                        "holds no ids",
-		`{"data": []}`:              "holds no ids",
 		"@\n\nshop\n":               "line 3: ",
 		"@\r\n@/../..\r\n":          "line 2: ",
 		"WARNING: old\n[\"@\"]":     "line 2: JSON starts here",
@@ -105,6 +106,12 @@ func TestBadInput(t *testing.T) {
 		`{"value": ["@"], "@odata.nextLink": "x"}`:          "more pages",
 		`{"data": ["@"], "resultTruncated": "true"}`:        "truncated",
 		`{"data": ["@"], "result_truncated": true}`:         "truncated",
+		`{"data": [], "count": 2}`:                          "0 of 2 records",
+		`{"value": [], "error": {"code": "x"}}`:             `it has an "error"`,
+		`{"value": ["@"], "data": []}`:                      "both",
+		"[\"@\"],\n[\"@\"]":                                 "line 1: not valid JSON",
+		"{\"data\": [\"@\"]\n\"count\": 1}":                 "line 2: not valid JSON",
+		"{\"data\": [\"@\"],\n}":                            "line 2: not valid JSON",
 		`{"data": ["@"], "total_records": 250}`:             "1 of 250 records",
 
 		`{"version": 1, "steps": [{"id": "@"}], "teardown": {"ids": ["@"], "keepTag": ["a"]}}`:          `unknown field "keepTag"`,
@@ -123,6 +130,32 @@ func TestBadInput(t *testing.T) {
 		_, err := Parse(strings.NewReader(text))
 		assert.ErrorContains(t, err, want, "%.80s", form)
 	}
+}
+
+func TestACompleteResultWithNoRows(t *testing.T) {
+	for _, text := range []string{"[]", " [\n]\n[]", `{"data": [], "count": 0, "skip_token": null}`, `{"value": [], "error": null}`} {
+		in, err := Parse(strings.NewReader(text))
+		require.NoError(t, err, text)
+		assert.Equal(t, &Input{FromJSON: true}, in, text)
+	}
+}
+
+func TestErrorsQuoteNoSecret(t *testing.T) {
+	for _, form := range []string{
+		"-----BEGIN PRIVATE KEY-----\n/~+a/~\n/~\n-----END PRIVATE KEY-----", "/~/~==", "/~...", "/~,", "/~%41", "/~/subscriptions/x/y",
+		"KEY=~\nOTHER=/~", "A=~,~", "AccountName=a;AccountKey=~;Suffix=b", "admin,~", "name,~\n~,~", "~;~\n~;~", "id,name\n~,~", "id,name\n\"~\"~,~",
+		"https://a.example/c?sig=~", "/c/blob?sig=~", "https://a.example@%~", "https://a.example@/x?sig=~",
+		"@?sig=~", "@?~", "@,~/x", "@ ~...", "@ ~,", "@\t~", "@;AccountKey=~", "@%2F~", "@\u200b~", group + ",~", group + " ~/a/b",
+		`["/~"]`, `{"~": ~}`, `{"password": "~"}`, `[{"id": "@?~"}]`,
+		`{"version": 3, "steps": [{"id": "/~"}], "teardown": {"ids": ["@"]}}`,
+	} {
+		_, err := Parse(strings.NewReader(strings.NewReplacer("@", vault, "~", "Swordfish").Replace(form)))
+		require.Error(t, err, form)
+		assert.NotContains(t, err.Error(), "Swordfish", form)
+	}
+	_, err := ReadFile("AccountKey=Swordfish", nil)
+	require.ErrorIs(t, err, os.ErrNotExist)
+	assert.NotContains(t, err.Error(), "Swordfish")
 }
 
 func TestMillionsOfEmptyValuesAreRefusedInLittleMemory(t *testing.T) {
@@ -159,10 +192,14 @@ func FuzzMembers(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var want []json.RawMessage
 		if json.Unmarshal([]byte(text), &want) != nil || want == nil {
+			for value, err := range document(text).values() {
+				assert.True(t, err != nil || json.Valid(value.raw))
+			}
 			return
 		}
 		got := []json.RawMessage{}
-		array, _ := span{raw: []byte(text)}.cut()
+		array, err := span{raw: []byte(text)}.reader().next(2)
+		require.NoError(t, err)
 		for member := range array.members() {
 			assert.True(t, strings.HasPrefix(text[member.start:], string(member.raw)))
 			got = append(got, member.raw)
@@ -172,12 +209,12 @@ func FuzzMembers(f *testing.F) {
 }
 
 func FuzzInput(f *testing.F) {
-	for _, seed := range []string{vault, `[{"id": "` + vault + `"}]`, `{"data": [1], "total_records": 2}`, `{"version": 1, "steps": 1}`} {
+	for _, seed := range []string{vault, `[{"id": "` + vault + `"}]`, `{"data": [1], "total_records": 2}`, `{"version": 1, "steps": 1}`, "a;id\n1;" + vault} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if in, err := Parse(strings.NewReader(text)); err == nil && in.Saved == nil && in.State == nil {
-			assert.NotEmpty(t, in.IDs)
+			assert.True(t, in.FromJSON || len(in.IDs) > 0)
 			for _, id := range in.IDs {
 				assert.NoError(t, checkID(id))
 			}

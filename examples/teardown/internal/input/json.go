@@ -17,7 +17,7 @@ var (
 	stateKeys = []string{"terraformversion", "formatversion", "lineage", "encryptionversion", "backend", "resources"}
 	otherKeys = []string{
 		"id", "resourceid", "version", "steps", "teardown", "results", "error", "unreadinput",
-		"data", "value", "skiptoken", "nextlink", "resulttruncated", "totalrecords",
+		"data", "value", "skiptoken", "nextlink", "resulttruncated", "totalrecords", "count",
 	}
 )
 
@@ -45,7 +45,8 @@ func (d document) fieldsOf(object span) (fields, error) {
 	return f, nil
 }
 
-// parseJSON reads a saved plan, a Terraform state, or any number of resources, arrays and pages.
+// parseJSON reads a saved plan, a Terraform state, or any number of resources, arrays and pages. JSON shows
+// where it ends, so a result with no rows is a job that is done, and no error.
 func parseJSON(text []byte) (*Input, error) {
 	d := document(text)
 	var found idList
@@ -88,6 +89,8 @@ func (d document) addValue(found *idList, value span) (whole *Input, err error) 
 	case f.has("steps"):
 		saved, err := d.plan(value, f)
 		return &Input{Saved: saved}, err
+	case f["data"].isArray() && f["value"].isArray():
+		return nil, fmt.Errorf(`%s: the object has both a "data" and a "value" array; give only the one to delete`, d.line(value.start))
 	case f["data"].isArray():
 		return nil, d.addPage(found, f, f["data"])
 	case f["value"].isArray():
@@ -105,12 +108,14 @@ func (d document) addValue(found *idList, value span) (whole *Input, err error) 
 }
 
 // maxValues bounds the memory for a plan or a state, which the limit on the size does not: "{}," is three bytes,
-// and decodes to a struct.
+// and decodes to a struct. It also bounds the rows of a list, of which the size leaves room for fewer with real ids.
 const maxValues = 2_000_000
+
+var errTooManyValues = fmt.Errorf("it has more than the limit of %d values", maxValues)
 
 func (s span) checkSize() error {
 	if bytes.Count(s.raw, []byte(",")) > maxValues {
-		return fmt.Errorf("it has more than the limit of %d values", maxValues)
+		return errTooManyValues
 	}
 	return nil
 }
@@ -128,9 +133,14 @@ func (d document) addPage(found *idList, f fields, rows span) error {
 	if field := f["resulttruncated"]; strings.EqualFold(field.text(), "true") {
 		return partial(field, "it is truncated")
 	}
+	if field := f["error"]; field.text() != "" {
+		return fmt.Errorf(`%s: the list is not whole: it has an "error"; run the query again`, d.line(field.start))
+	}
 	count := d.addRows(found, rows)
-	if total, _ := strconv.ParseFloat(f["totalrecords"].text(), 64); total > float64(count) && !found.full() {
-		return partial(f["totalrecords"], fmt.Sprintf("it has %d of %.0f records", count, total))
+	for _, name := range []string{"totalrecords", "count"} {
+		if total, _ := strconv.ParseFloat(f[name].text(), 64); total > float64(count) && !found.full() {
+			return partial(f[name], fmt.Sprintf("it has %d of %.0f records", count, total))
+		}
 	}
 	return nil
 }

@@ -1,12 +1,15 @@
 package input
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/deleter/sweep"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
 )
@@ -18,9 +21,25 @@ type KeepRules struct {
 	Types   []string `json:"keepTypes,omitempty"`
 	Protect []string `json:"protect,omitempty"` // patterns of group names
 
-	// SweptTags has the tags that each group had when a sweep chose it, by the group's folded id. A
+	// SweptTags has the tags that each group had when a sweep chose it, by [deleter.Key] of its id. A
 	// group whose tags have changed since then stays: someone may have extended its life.
 	SweptTags map[string]map[string]string `json:"sweptTags,omitempty"`
+}
+
+const digestPrefix = "[redacted] sha256:"
+
+// Digest returns what stands in SweptTags for a value that must not be printed.
+func Digest(value string) string {
+	if strings.HasPrefix(value, digestPrefix) { // the plan is being saved again
+		return value
+	}
+	return fmt.Sprintf("%s%.8x", digestPrefix, sha256.Sum256([]byte(value)))
+}
+
+// WasRetagged reports whether a sweep has chosen a group, and its tags were others then.
+func (r KeepRules) WasRetagged(group string, tags map[string]string) bool {
+	swept, chosen := r.SweptTags[deleter.Key(group)]
+	return chosen && !maps.EqualFunc(swept, tags, func(was, is string) bool { return was == is || was == Digest(is) })
 }
 
 // With returns the rules and those of a command line, which has no SweptTags.

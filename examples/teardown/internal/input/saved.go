@@ -1,32 +1,13 @@
 package input
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
+	"strings"
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
 )
-
-// Request is what a plan was made from. The steps alone tell neither which children were asked for,
-// nor all that was to be kept, so a saved plan holds it under the key "teardown".
-type Request struct {
-	IDs       []string `json:"ids"`
-	FromState bool     `json:"fromState,omitempty"`
-	KeepRules
-}
-
-// Covers returns a func that reports whether an id is one of the input, or lies in one. A group in a
-// state does not stand for its contents.
-func (r Request) Covers() func(id string) bool {
-	given := ids.SetOf(r.IDs...)
-	return func(id string) bool {
-		return given.Has(id) || given.Encloses(id) || !r.FromState && given.Has(ids.Group(id))
-	}
-}
 
 // SavedPlan is a plan that was read back. A run of it deletes only what it lists.
 type SavedPlan struct {
@@ -61,38 +42,32 @@ func (d document) plan(root span, f fields) (*SavedPlan, error) {
 		return nil, errors.New("the plan has no steps")
 	}
 	if unread := f["unreadinput"]; unread.isArray() {
-		p.Unread = len(slices.Collect(unread.members()))
+		for range unread.members() {
+			p.Unread++
+		}
 	}
-	var steps idList
-	d.addRows(&steps, f["steps"]) // the decode has shown that it is an array
-	return &p, steps.err()
+	if err := d.checkSteps(f["steps"], p.Steps); err != nil {
+		return nil, err
+	}
+	return &p, p.checkTakenOut()
 }
 
-// parseRequest refuses an unknown key, since a keep rule that is misspelled, or that a later release
-// has added, would keep nothing.
-func parseRequest(data []byte) (stored Request, err error) {
-	dec := json.NewDecoder(bytes.NewReader(data))
-	dec.DisallowUnknownFields()
-	if err := dec.Decode(&stored); err != nil {
-		return stored, fmt.Errorf("%w; the keys are ids, keep, keepTags, keepTypes, protect, sweptTags and fromState", err)
-	}
-	seen := ids.Set{}
-	for member := range (span{raw: data}).members() {
-		if seen.AddNew(member.key) == nil {
-			return stored, fmt.Errorf("the key %q stands twice", member.key)
+// checkSteps refuses a step whose id is malformed. rows is the array that the steps were decoded from.
+func (d document) checkSteps(rows span, steps []deleter.Step) error {
+	var faults idList
+	for row := range rows.members() {
+		if faults.full() || len(steps) == 0 {
+			break
+		}
+		id, err := idOf(row)
+		// ARM lists some names that no URL can address. Such a step loads, and the run sends it no delete.
+		wasListed := steps[0].Origin == "group" || steps[0].Origin == "child"
+		if err == nil && (!wasListed || ids.Type(id.text()) == "") {
+			err = checkID(strings.TrimSpace(id.text()))
+		}
+		if steps = steps[1:]; err != nil {
+			faults.fail(err, func() string { return d.line(max(id.start, row.start)) })
 		}
 	}
-	for _, found := range []struct {
-		values []string
-		parse  func(string) (string, error)
-	}{
-		{stored.IDs, ParseID}, {stored.KeepRules.IDs, ParseID}, {stored.Tags, ParseTag}, {stored.Types, ParseType}, {stored.Protect, ParsePattern},
-	} {
-		for i, text := range found.values {
-			if found.values[i], err = found.parse(text); err != nil {
-				return stored, err
-			}
-		}
-	}
-	return stored, nil
+	return faults.err()
 }

@@ -12,7 +12,9 @@ import (
 )
 
 // nameFlag rewords a text of the library, which names the Go field where a user of this tool has a flag.
-func nameFlag(text string) string { return strings.ReplaceAll(text, "Deleter.Allow", "--allow") }
+var nameFlag = strings.NewReplacer(
+	"Deleter.Allow", "--allow", "Deleter.AskUnplanned", "--allow discard", "Deleter.Force", "--force", "Deleter.Purge", "--purge", "OnWrite", "--journal",
+).Replace
 
 // flagError is an error whose text has been through nameFlag.
 type flagError struct{ error }

@@ -13,38 +13,48 @@ func (v *View) fixes(blockers []string, actions []deleter.Action) (fixes []strin
 			return []string{veto}
 		}
 	}
-	for _, action := range actions {
+	for _, action := range unique(actions, approvalOf) {
 		if veto := v.Approvals.Veto(action); veto != "" {
 			return []string{veto}
 		}
 		if !v.Approvals.Covers(action) {
-			fixes = list.AppendNew(fixes, input.Approval{Kind: action.Kind, ID: action.ID}.Flag())
+			fixes = append(fixes, input.Approval{Kind: action.Kind, ID: action.ID}.Flag())
 		}
 	}
 	return fixes
 }
 
 // writeFixes writes how to clear blockers. instead are actions that would do as well.
-func (v *View) writeFixes(p *page, blockers []string, actions, instead []deleter.Action) {
+func (v *View) writeFixes(e *entry, blockers []string, actions, instead []deleter.Action) {
 	for _, fix := range v.fixes(blockers, actions) {
-		p.line("    fix:    %s", fix)
+		e.labelled(field("fix:"), whole(fix))
 	}
 	for _, fix := range v.fixes(nil, instead) {
-		p.line("    or:     %s", fix)
+		e.labelled(field("or:"), whole(fix))
 	}
 }
 
-// splitNeeds parts what results need into the first choices, and those that the plan shows as alternatives.
-func (v *View) splitNeeds(results []deleter.Result) (needs, instead []deleter.Action) {
-	alternatives := make(map[input.Approval]bool)
-	for _, o := range v.obstacles() {
-		for _, action := range o.instead {
-			alternatives[input.Approval{Kind: action.Kind, ID: deleter.Key(action.ID)}] = true
-		}
+// alternatives holds the actions that a plan shows as a second choice, by their approval.
+type alternatives map[input.Approval]bool
+
+func approvalOf(action deleter.Action) input.Approval {
+	return input.Approval{Kind: action.Kind, ID: deleter.Key(action.ID)}
+}
+
+func alternativesOf(obstacles []*obstacle) alternatives {
+	_, instead := actionsOf(obstacles)
+	a := make(alternatives)
+	for _, action := range instead {
+		a[approvalOf(action)] = true
 	}
+	return a
+}
+
+// split parts what results need into the first choices and the alternatives.
+func (a alternatives) split(results []deleter.Result) (needs, instead []deleter.Action) {
 	for _, r := range results {
 		for _, action := range r.Needs {
-			if alternatives[input.Approval{Kind: action.Kind, ID: deleter.Key(action.ID)}] && len(r.Needs) > 1 {
+			if a[approvalOf(action)] && len(r.Needs) > 1 {
 				instead = append(instead, action)
 			} else {
 				needs = append(needs, action)
@@ -59,15 +69,13 @@ func (v *View) isMissing(action deleter.Action) bool {
 	return v.Approvals.Veto(action) == "" && !v.Approvals.Covers(action)
 }
 
-// missingKinds returns the value of --allow that would approve all of the actions that can be.
-func (v *View) missingKinds(actions []deleter.Action) string {
-	var missing input.Approvals
-	for _, action := range actions {
-		if v.isMissing(action) {
-			missing = append(missing, input.Approval{Kind: action.Kind})
-		}
+// writeMissingKinds writes the flag that would approve all of the actions that can be.
+func (v *View) writeMissingKinds(e *entry, actions []deleter.Action) {
+	missing := where(unique(actions, approvalOf), v.isMissing)
+	var kinds input.Approvals = list.Map(missing, func(a deleter.Action) input.Approval { return input.Approval{Kind: a.Kind} })
+	if len(kinds) > 0 {
+		e.add("To approve every fix of these kinds: %s", "--allow "+list.Join(kinds.WholeKinds(), ","))
 	}
-	return list.Join(missing.WholeKinds(), ",")
 }
 
 func isBreak(action deleter.Action) bool { return action.Kind == deleter.ActionBreak }

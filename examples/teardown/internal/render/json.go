@@ -3,10 +3,8 @@ package render
 import (
 	"encoding/json"
 	"io"
-	"slices"
 
 	"github.com/disarm/disarm/deleter"
-	"github.com/disarm/disarm/deleter/sweep"
 	"github.com/disarm/disarm/deleter/tfstate"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
 	"github.com/disarm/disarm/examples/teardown/internal/input"
@@ -28,7 +26,7 @@ type planTotals struct {
 
 func (v *View) planTotals() planTotals {
 	f := v.Forecast
-	withData := slices.DeleteFunc(slices.Clone(f.Deleted), func(id string) bool { return !deleter.HoldsData(id) })
+	withData := where(f.Deleted, deleter.HoldsData)
 	return planTotals{
 		Delete: len(f.Deleted), Groups: ids.CountGroups(f.Deleted), WithData: len(withData), Outside: countChanges(v.outside()),
 		Blocked: len(f.Held), Keep: len(f.Kept), Absent: len(f.Absent), Unread: len(v.Unread), Leftovers: len(f.Leftovers),
@@ -71,11 +69,13 @@ func countChanges(changes []deleter.Change) int {
 
 // remarks are the fields that the tool adds to both a plan and a report.
 type remarks struct {
-	Warnings []string      `json:"warnings"`
-	Groups   []groupChoice `json:"groups,omitempty"`
-	Skipped  []skipped     `json:"skippedInState,omitempty"`
-	Fixes    []fix         `json:"fixes,omitempty"`
-	Error    string        `json:"error,omitempty"` // why the tool stopped before its first write
+	Warnings      []string       `json:"warnings"`
+	Subscriptions []subscription `json:"subscriptions,omitempty"`
+	Groups        []sweptGroup   `json:"groups,omitempty"`
+	Skipped       []skipped      `json:"skippedInState,omitempty"`
+	Fixes         []fix          `json:"fixes,omitempty"`
+	Error         string         `json:"error,omitempty"`   // why the tool stopped before its first write
+	Stopped       string         `json:"stopped,omitempty"` // why a run was cut short
 }
 
 // fix is an action that lacks its approval.
@@ -87,18 +87,12 @@ type fix struct {
 }
 
 func (v *View) missingFixes(needs, instead []deleter.Action) (fixes []fix) {
-	for i, action := range slices.Concat(needs, instead) {
-		if v.isMissing(action) {
-			fixes = list.AppendNew(fixes, fix{action.Kind, action.ID, input.Approval{Kind: action.Kind, ID: action.ID}.Flag(), i >= len(needs)})
+	for i, actions := range [][]deleter.Action{needs, instead} {
+		for _, action := range where(unique(actions, approvalOf), v.isMissing) {
+			fixes = append(fixes, fix{action.Kind, action.ID, input.Approval{Kind: action.Kind, ID: action.ID}.Flag(), i > 0})
 		}
 	}
 	return fixes
-}
-
-type groupChoice struct {
-	ID     string `json:"id"`
-	Chosen bool   `json:"chosen"`
-	Why    string `json:"why"`
 }
 
 type skipped struct {
@@ -108,10 +102,11 @@ type skipped struct {
 
 func (v *View) remarks(fixes []fix, stopped error) remarks {
 	r := remarks{
-		Fixes:    fixes,
-		Warnings: append([]string{}, v.Warnings...),
-		Groups:   list.Map(v.Choices, func(c sweep.Choice) groupChoice { return groupChoice{c.ID, c.Chosen, c.Why} }),
-		Skipped:  list.Map(v.Skipped, func(s tfstate.Skipped) skipped { return skipped(s) }),
+		Fixes:         fixes,
+		Warnings:      append([]string{}, v.Warnings...),
+		Subscriptions: v.subscriptions(),
+		Groups:        v.sweptGroups(),
+		Skipped:       list.Map(v.Skipped, func(s tfstate.Skipped) skipped { return skipped(s) }),
 	}
 	if stopped != nil {
 		r.Error = stopped.Error()
@@ -122,10 +117,11 @@ func (v *View) remarks(fixes []fix, stopped error) remarks {
 // WritePlanJSON writes the plan in the form that can be saved. stopped says why it may not be run, or is nil.
 func (v *View) WritePlanJSON(w io.Writer, stopped error) error {
 	req := v.Request
+	req.SweptTags = redactSweptTags(req.SweptTags)
 	if len(v.Plan.Steps) == 0 {
 		req.IDs = []string{} // this tells an empty plan from one that has lost its steps
 	}
-	return writeMerged(w, v.Plan, v.remarks(v.missingFixes(v.needs()), stopped), struct {
+	return writeMerged(w, v.Plan, v.remarks(v.missingFixes(actionsOf(v.obstacles())), stopped), struct {
 		Teardown input.Request    `json:"teardown"`
 		Totals   planTotals       `json:"totals"`
 		Unread   []deleter.Result `json:"unreadInput,omitempty"`
@@ -134,11 +130,12 @@ func (v *View) WritePlanJSON(w io.Writer, stopped error) error {
 
 // WriteReportJSON writes the report. stopped says why the tool stopped early, or is nil.
 func (v *View) WriteReportJSON(w io.Writer, s Summary, stopped error) error {
-	var fixes []fix
-	if v.Plan != nil {
-		fixes = v.missingFixes(v.splitNeeds(s.report.Results))
+	fixes := v.missingFixes(alternativesOf(v.obstacles()).split(s.report.Results))
+	r := v.remarks(fixes, stopped)
+	if s.ran {
+		r.Stopped, r.Error = r.Error, ""
 	}
-	return writeMerged(w, s.report, v.remarks(fixes, stopped), struct {
+	return writeMerged(w, s.report, r, struct {
 		Totals reportTotals `json:"totals"`
 	}{s.totals()})
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
-	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
 // obstacle is one blocker that is in the way, with all that it blocks.
@@ -20,6 +19,9 @@ type obstacle struct {
 // obstacles merges the blockers of all steps. One that needs two resources in different ways gives two
 // obstacles, since a person must know each need before approving a break.
 func (v *View) obstacles() (obstacles []*obstacle) {
+	if v.Plan == nil {
+		return nil
+	}
 	type key struct{ id, need string }
 	byKey := make(map[key]*obstacle)
 	for _, step := range v.Plan.Steps {
@@ -33,29 +35,30 @@ func (v *View) obstacles() (obstacles []*obstacle) {
 				obstacles = append(obstacles, byKey[k])
 			}
 			o := byKey[k]
-			o.blocks = list.AppendNew(o.blocks, step.ID)
-			o.with = append(o.with, ids.SetOf(o.with...).AddNew(b.With...)...)
-			o.actions, o.instead = mergeActions(o.actions, b.Actions), mergeActions(o.instead, b.Instead)
+			o.blocks, o.with = append(o.blocks, step.ID), append(o.with, b.With...)
+			o.actions, o.instead = append(o.actions, b.Actions...), append(o.instead, b.Instead...)
 		}
+	}
+	for _, o := range obstacles {
+		o.blocks, o.with = unique(o.blocks, deleter.Key), unique(o.with, deleter.Key)
+		o.actions, o.instead = unique(o.actions, sameAction), unique(o.instead, sameAction)
 	}
 	return obstacles
 }
 
-// mergeActions adds each action once, since one approval covers it for every step. A break keeps its For,
-// which says what the holder loses.
-func mergeActions(merged, more []deleter.Action) []deleter.Action {
-	for _, action := range more {
-		if !isBreak(action) {
-			action.For = ""
-		}
-		merged = list.AppendNew(merged, action)
+// sameAction is the key by which an action counts once, since one approval covers it for every step. A break keeps its
+// For, which says what the holder loses.
+func sameAction(action deleter.Action) deleter.Action {
+	key := deleter.Action{Kind: action.Kind, ID: deleter.Key(action.ID)}
+	if isBreak(action) {
+		key.For = deleter.Key(action.For)
 	}
-	return merged
+	return key
 }
 
-// needs returns the actions that would clear the blockers, and their alternatives.
-func (v *View) needs() (needs, instead []deleter.Action) {
-	for _, o := range v.obstacles() {
+// actionsOf returns the actions that would clear the obstacles, and their alternatives.
+func actionsOf(obstacles []*obstacle) (needs, instead []deleter.Action) {
+	for _, o := range obstacles {
 		needs, instead = append(needs, o.actions...), append(instead, o.instead...)
 	}
 	return needs, instead
@@ -74,19 +77,6 @@ func (v *View) outside() (changes []deleter.Change) {
 
 // waivesSearch reports whether a change is to delete a resource whose users could not be looked for.
 func waivesSearch(c deleter.Change) bool { return isBreak(c.Action) && ids.Equal(c.For, c.ID) }
-
-// purgeNames returns the names of what would be purged, and how many of those are not blocked.
-func (v *View) purgeNames(name func(id string) string) (names []string, sure int) {
-	blocked := ids.SetOf(v.Forecast.Held...)
-	for _, id := range v.Forecast.Purged {
-		if blocked.Has(id) {
-			names = append(names, name(id)+" (blocked)")
-		} else {
-			names, sure = append(names, name(id)), sure+1
-		}
-	}
-	return names, sure
-}
 
 // isLock is false for a deployment stack, which an unlock removes for good.
 func isLock(id string) bool {

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/disarm/disarm/deleter"
 )
 
@@ -35,6 +37,7 @@ type Progress struct {
 	active map[string]*activity
 	ended  int
 	log    []logLine // not drawn yet
+	live   bool      // lines wait in log for the next frame
 }
 
 // activity is a resource that has started and not ended.
@@ -47,6 +50,7 @@ type activity struct {
 type logLine struct {
 	at                 time.Duration
 	verb, name, detail string
+	note               bool // name is a sentence, which is never clipped
 }
 
 // StartProgress begins to show a run of total resources. screen measures out, and is nil for plain lines. The caller must
@@ -54,7 +58,7 @@ type logLine struct {
 func StartProgress(ctx context.Context, out io.Writer, screen func() (columns, rows int), total int) *Progress {
 	p := &Progress{
 		out: out, screen: screen, began: time.Now(), total: total,
-		quit: make(chan struct{}), active: make(map[string]*activity),
+		quit: make(chan struct{}), active: make(map[string]*activity), live: screen != nil,
 	}
 	if p.screen != nil {
 		p.drawing.Go(p.animate)
@@ -75,20 +79,36 @@ func (p *Progress) explainUndoing(ctx context.Context) {
 	case <-p.quit:
 		return
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	line := logLine{at: time.Since(p.began), verb: "undo", name: "putting changes back, for up to 30s", detail: "a second Ctrl-C would leave them"}
-	if p.screen == nil {
-		fmt.Fprintln(p.out, line)
-	} else {
-		p.log = append(p.log, line)
-	}
+	p.Note("undo", "putting changes back, for up to 30s: ending now would leave them")
 }
 
 // Stop leaves only the lasting lines on the screen.
 func (p *Progress) Stop() {
 	close(p.quit)
 	p.drawing.Wait()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.live = false
+	for _, line := range p.log { // these came after the last frame
+		p.write(line)
+	}
+	p.log = nil
+}
+
+// Note writes one lasting line, above the live rows. It is safe for concurrent use, and after Stop.
+func (p *Progress) Note(verb, text string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.write(logLine{at: time.Since(p.began), verb: printable(verb), name: printable(text), note: true})
+}
+
+// write needs the lock.
+func (p *Progress) write(line logLine) {
+	if p.live {
+		p.log = append(p.log, line)
+	} else {
+		fmt.Fprintln(p.out, line)
+	}
 }
 
 // Observe is the run's OnEvent.
@@ -110,21 +130,19 @@ func (p *Progress) Observe(e deleter.Event) {
 	case deleter.EventAction:
 		line.verb, line.name, line.detail = string(e.Action.Kind), Name(e.Action.ID), "for "+line.name
 	case deleter.EventStep:
-		line.detail = printable(Shorten(e.Reason))
+		line.detail = printable(shortenAbout(e.Reason, e.Err))
 	case deleter.EventEnd:
 		if e.Outcome == deleter.Interrupted {
 			return // the report follows at once, and tells what was active
 		}
 		p.ended++
 		delete(p.active, e.ID)
-		line.verb, line.detail = string(e.Outcome), printable(Shorten(e.Reason))
+		line.verb, line.detail = string(e.Outcome), printable(shortenAbout(e.Reason, e.Err))
 	default:
 		return
 	}
-	if p.screen == nil {
-		fmt.Fprintln(p.out, line)
-	} else if !routine {
-		p.log = append(p.log, line)
+	if p.screen == nil || !routine {
+		p.write(line)
 	}
 }
 
@@ -135,7 +153,7 @@ func waitingFor(e deleter.Event) string {
 			text += fmt.Sprintf(" and %d more", len(e.BlockedBy)-1)
 		}
 	}
-	return printable(Shorten(text))
+	return printable(shortenAbout(text, e.Err))
 }
 
 func clock(d time.Duration) string {
@@ -173,19 +191,24 @@ func (p *Progress) frame(live bool) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
+	clip := func(line string) string { return ansi.Truncate(line, columns, "…") }
 	var b strings.Builder
 	b.WriteString("\r\x1b[K\n\x1b[J\x1b[A") // not from the top left corner, where some save the screen to history
 	for _, line := range p.log {
-		b.WriteString(clip(line.head()+clipStart(line.name, columns-len(line.head())), columns) + "\n")
+		if line.note {
+			b.WriteString(line.String() + "\n")
+			continue
+		}
+		b.WriteString(clip(line.head()+lastColumns(line.name, columns-len(line.head()))) + "\n")
 		if line.detail != "" {
-			b.WriteString(clip("        "+line.detail, columns) + "\n")
+			b.WriteString(clip("        "+line.detail) + "\n")
 		}
 	}
 	p.log = nil
 	if live {
 		lines := p.liveRows(columns, rows)
 		for _, line := range lines {
-			b.WriteString("\n" + clip(line, columns))
+			b.WriteString("\n" + clip(line))
 		}
 		b.WriteString("\r" + strings.Repeat("\x1b[A", len(lines)))
 	}
@@ -211,16 +234,16 @@ func (p *Progress) liveRows(columns, rows int) []string {
 	}
 	nameWidth := 0
 	for _, a := range shown {
-		nameWidth = max(nameWidth, min(cells(a.name), columns*2/5))
+		nameWidth = max(nameWidth, min(ansi.StringWidth(a.name), columns*2/5))
 	}
 	for _, a := range shown {
 		age := clock(time.Since(a.since)) + " "
 		if narrow {
-			lines = append(lines, age+clipStart(a.name, columns-len(age)), "        "+a.waiting)
+			lines = append(lines, age+lastColumns(a.name, columns-len(age)), "        "+a.waiting)
 			continue
 		}
-		name := clipStart(a.name, nameWidth)
-		lines = append(lines, age+name+strings.Repeat(" ", max(0, nameWidth-cells(name))+2)+a.waiting)
+		name := lastColumns(a.name, nameWidth)
+		lines = append(lines, age+name+strings.Repeat(" ", max(0, nameWidth-ansi.StringWidth(name))+2)+a.waiting)
 	}
 	if more := len(active) - len(shown); more > 0 {
 		lines = append(lines, fmt.Sprintf("      and %d more", more))

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -14,112 +13,114 @@ import (
 
 // This file writes the sections that the plan and the report share.
 
+func writeNames(e *entry, maxLines int, resources []string) {
+	e.list(phrase{}, maxLines, e.names(resources))
+}
+
 // writeData names the resources that hold data, by type.
-func writeData(p *page, going, blocked []string) {
-	all := slices.DeleteFunc(slices.Concat(going, blocked), func(id string) bool { return !deleter.HoldsData(id) })
-	oneGroup, isBlocked := ids.CountGroups(all) == 1, ids.SetOf(blocked...)
-	for _, typ := range list.Buckets(all, ids.Type) {
-		names := list.Map(typ.Items, func(id string) string {
+func writeData(e *entry, going, blocked []string) {
+	stores := where(slices.Concat(going, blocked), deleter.HoldsData)
+	oneGroup, isBlocked := ids.CountGroups(stores) == 1, ids.SetOf(blocked...)
+	for _, typ := range list.Buckets(stores, ids.Type) {
+		names := list.Map(typ.Items, func(id string) phrase {
 			name := path.Base(id)
-			if !oneGroup {
-				name = path.Base(ids.Group(id)) + "/" + name
+			if group := ids.Group(id); group == "" {
+				name = id
+			} else if !oneGroup {
+				name = path.Base(group) + "/" + name
 			}
 			if isBlocked.Has(id) {
-				name += " (blocked)"
+				return say("%s (blocked)", whole(name))
 			}
-			return name
+			return whole(name)
 		})
-		slices.Sort(names)
-		p.list(fmt.Sprintf("  %s (%d): ", strings.TrimPrefix(typ.Key, "Microsoft."), len(names)), shortList, names)
+		slices.SortFunc(names, func(a, b phrase) int { return strings.Compare(a.String(), b.String()) })
+		e.list(say("%s (%d): ", strings.TrimPrefix(typ.Key, "Microsoft."), len(names)), shortList, names)
 	}
 }
+
+// kept is what a step and a result both say of keeping. keptFor is "" for a resource that is not kept.
+type kept struct{ id, keptFor, why string }
 
 // writeKept writes what the keep rules name, counts what stays for their sake, and says why it does.
-func writeKept[T any](p *page, items []T, fields func(T) (id, keptFor, why string)) {
-	var named, needed []string
-	reasons := make(map[string]string)
-	for _, item := range items {
-		switch id, keptFor, why := fields(item); deleter.Key(keptFor) {
-		case "":
-		case deleter.Key(id):
-			named = list.AppendNew(named, p.name(id))
-		default:
-			named, needed = list.AppendNew(named, p.name(keptFor)), append(needed, id)
-			if !ids.IsWithin(id, keptFor) && !ids.IsWithin(keptFor, id) { // otherwise the ids say why
-				reasons[id] = why
-			}
-		}
-	}
-	p.list("  ", 2*shortList, named)
-	p.list("  and for their sake: ", shortList, CountsByType(needed))
+func writeKept(e *entry, resources []kept) {
+	idOf := func(k kept) string { return k.id }
+	resources = where(resources, func(k kept) bool { return k.keptFor != "" })
+	writeNames(e, 2*shortList, unique(list.Map(resources, func(k kept) string { return k.keptFor }), deleter.Key))
+	needed := where(resources, func(k kept) bool { return !ids.Equal(k.id, k.keptFor) })
+	e.list(own("and for their sake: "), shortList, typeCounts(list.Map(needed, idOf)))
 
-	explained := slices.DeleteFunc(slices.Clone(needed), func(id string) bool { return reasons[id] == "" })
-	if !p.verbose {
-		explained = slices.DeleteFunc(explained, ids.SetOf(explained...).Encloses)
+	// Where one lies in the other, the ids say why.
+	explained := where(needed, func(k kept) bool {
+		return k.why != "" && !ids.IsWithin(k.id, k.keptFor) && !ids.IsWithin(k.keptFor, k.id)
+	})
+	if !e.verbose {
+		parents := ids.SetOf(list.Map(explained, idOf)...)
+		explained = where(explained, func(k kept) bool { return !parents.Encloses(k.id) })
 	}
-	for i, id := range explained {
-		if i == 2*shortList && !p.verbose {
-			p.line("  -v says why %d more stay.", len(explained)-i)
+	for i, k := range explained {
+		if i == 2*shortList && !e.verbose {
+			e.add("%s says why %d more stay.", "-v", len(explained)-i)
 			break
 		}
-		p.text("  why: ", "%s: %s", p.name(id), Shorten(reasons[id]))
+		e.labelled(own("why: "), say("%s: %s", e.name(k.id), Shorten(k.why)))
 	}
 }
 
-func (v *View) writeChanges(p *page, changes []deleter.Change) {
+// writeChanges cuts nothing short, since it shows what happens outside the input.
+func (v *View) writeChanges(e *entry, changes []deleter.Change) {
 	for _, c := range changes {
 		if c.Kind == "" {
-			p.line("  with %s:", p.name(c.ID))
-			p.list("    ", allLines, p.names(c.With))
+			writeNames(e.labelled(own("with "), say("%s:", e.name(c.ID))), allLines, c.With)
 			continue
 		}
 		remark := v.stateRemark(c.Kind)
 		switch {
 		case c.Undone:
-			remark = " (put back afterwards)"
+			remark = own(" (put back afterwards)")
 		case c.Kind == deleter.ActionUnlock && !isLock(c.ID):
-			remark = " (cannot be put back)"
+			remark = own(" (cannot be put back)")
 		case waivesSearch(c):
-			remark = " (goes although its users are not known)"
+			remark = own(" (goes although its users are not known)")
 		case isBreak(c.Action):
-			remark = ", which loses what it needs of " + p.name(c.For)
+			remark = say(", which loses what it needs of %s", e.name(c.For))
 		}
-		p.text(fmt.Sprintf("  %-7s ", c.Kind), "%s%s", p.name(c.ID), remark)
-		p.list("    with:   ", allLines, p.names(c.With))
+		e.labelled(field(string(c.Kind)), say("%s%s", e.name(c.ID), remark)).list(field("with:"), allLines, e.names(c.With))
 	}
 }
 
 // stateRemark marks a resource that is to be deleted although Terraform does not know it.
-func (v *View) stateRemark(kind deleter.ActionKind) string {
+func (v *View) stateRemark(kind deleter.ActionKind) phrase {
 	if v.Request.FromState && kind == deleter.ActionDelete {
-		return " (not in the state)"
+		return own(" (not in the state)")
 	}
-	return ""
+	return phrase{}
 }
 
-func (v *View) writeLeftovers(p *page, leftovers []deleter.Leftover) {
-	labels := map[deleter.LeftoverKind]string{
-		deleter.LeftoverSoftDeleted: "soft-deleted (see --purge)",
-		deleter.LeftoverDangling:    "dangling (see --allow tidy)",
-		deleter.LeftoverManaged:     "managed by what is deleted",
-		deleter.LeftoverWatching:    "still watches or admits what is deleted",
+func (v *View) writeLeftovers(e *entry, leftovers []deleter.Leftover) {
+	labels := map[deleter.LeftoverKind]phrase{
+		deleter.LeftoverSoftDeleted: say("soft-deleted (see %s)", "--purge"),
+		deleter.LeftoverDangling:    say("dangling (see %s)", "--allow tidy"),
+		deleter.LeftoverManaged:     own("managed by what is deleted"),
+		deleter.LeftoverWatching:    own("still watches or admits what is deleted"),
 	}
-	for _, kind := range list.Buckets(leftovers, func(l deleter.Leftover) string { return cmp.Or(labels[l.Kind], string(l.Kind)) }) {
+	for _, same := range list.Buckets(leftovers, func(l deleter.Leftover) string { return string(l.Kind) }) {
 		// Why a purge did not happen is worth the lines, and so is a change that someone must now put back.
-		unpurged := v.Purge && kind.Items[0].Kind == deleter.LeftoverSoftDeleted
-		if !p.verbose && !unpurged && kind.Items[0].Kind != deleter.LeftoverChanged {
-			p.list("  "+kind.Key+": ", 2*shortList, list.Map(kind.Items, func(l deleter.Leftover) string { return p.name(l.ID) }))
+		kind := same.Items[0].Kind
+		unpurged := v.Purge && kind == deleter.LeftoverSoftDeleted
+		if !e.verbose && !unpurged && kind != deleter.LeftoverChanged {
+			label := say("%s: ", cmp.Or(labels[kind], say("%s", kind)))
+			e.list(label, 2*shortList, list.Map(same.Items, func(l deleter.Leftover) phrase { return e.name(l.ID) }))
 			continue
 		}
-		for _, l := range kind.Items {
-			p.line("  %s", p.name(l.ID))
-			p.text("    ", "%s", Shorten(l.Why))
+		for _, l := range same.Items {
+			e.add("%s", e.name(l.ID)).add("%s", Shorten(l.Why))
 		}
 	}
 }
 
-func (v *View) writeWarnings(p *page) {
-	for _, warning := range v.Warnings[v.warned:] {
-		p.text("Warning: ", "%s", warning)
+func (v *View) writeWarnings(e *entry) {
+	for i, warning := range v.Warnings {
+		e.labelled(own("Warning: "), say("%s", warning)).printed = i < v.warned
 	}
 }

@@ -5,13 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 
-	"golang.org/x/text/width"
+	"github.com/charmbracelet/x/ansi"
 )
 
 // printable escapes all that a terminal could take for a command, or that could reorder a line.
@@ -56,35 +55,15 @@ func writeJSON(w io.Writer, data []byte) error {
 	return err
 }
 
-// cells is how many columns of a terminal a printable text takes, at most.
-func cells(s string) (n int) {
-	for _, r := range s {
-		if n++; slices.Contains([]width.Kind{width.EastAsianWide, width.EastAsianFullwidth}, width.LookupRune(r).Kind()) {
-			n++
-		}
-	}
-	return n
-}
-
-// clip cuts the end off a text that is wider than columns.
-func clip(s string, columns int) string {
-	if cells(s) <= columns {
+// lastColumns cuts the start off a text that is wider than columns, which suits an id.
+func lastColumns(s string, columns int) string {
+	over := ansi.StringWidth(s) - columns
+	if over <= 0 {
 		return s
 	}
-	for i, r := range s {
-		if columns -= cells(string(r)); columns < 1 {
-			return s[:i] + "…"
-		}
+	cut := ansi.TruncateLeft(s, over+1, "…")
+	if ansi.StringWidth(cut) > columns { // the cut fell inside a wide character, which ansi keeps
+		return ansi.TruncateLeft(s, over+2, "…")
 	}
-	return s
-}
-
-// clipStart cuts the start off instead, which suits an id.
-func clipStart(s string, columns int) string {
-	reverse := func(s string) string {
-		runes := []rune(s)
-		slices.Reverse(runes)
-		return string(runes)
-	}
-	return reverse(clip(reverse(s), columns))
+	return cut
 }

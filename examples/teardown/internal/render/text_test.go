@@ -8,11 +8,10 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestClip(t *testing.T) {
-	assert.Equal(t, "abc", clip("abc", 3))
-	assert.Equal(t, "a…", clip("abc", 2))
-	assert.Equal(t, "機…", clip("機械室", 4))
-	assert.Equal(t, "…/web", clipStart("shop/web", 5))
+func TestLastColumns(t *testing.T) {
+	assert.Equal(t, "abc", lastColumns("abc", 3))
+	assert.Equal(t, "…/web", lastColumns("shop/web", 5))
+	assert.Equal(t, "…室", lastColumns("機械室", 4))
 }
 
 func TestJSONIsASCII(t *testing.T) {

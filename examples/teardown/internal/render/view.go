@@ -13,7 +13,7 @@ import (
 	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
-// View is all that the output is made from.
+// View is all that the output is made from. It is not safe for concurrent use.
 type View struct {
 	Verbose      bool // whole ids, and no list is cut short
 	Purge, Force bool
@@ -33,6 +33,8 @@ type View struct {
 
 	Warnings []string
 	warned   int // how many of the warnings were printed before the plan
+
+	now time.Time // when the choices were first shown, so that all formats agree on what is due soon
 }
 
 // Details tell whose a blocker is.
@@ -49,6 +51,8 @@ type Approvals interface {
 	Veto(deleter.Action) string
 	// VetoBlocker is the same for a blocker that has no action.
 	VetoBlocker(id string) string
+	// Renewal returns what a person must do about a change since the plan was made.
+	Renewal() string
 	// UnplannedKinds returns the kinds that are approved also where the plan does not show the action.
 	UnplannedKinds() []deleter.ActionKind
 }
@@ -60,11 +64,11 @@ func (v *View) Warn(format string, args ...any) {
 
 // SignInText returns the warnings so far, which may explain a failure to sign in, and who has signed in, if anyone has.
 func (v *View) SignInText(who string) string {
-	var p page
-	v.writeWarnings(&p)
+	p := newPage(v.Verbose)
+	v.writeWarnings(p.notes)
 	v.warned = len(v.Warnings)
 	if who != "" {
-		p.text("", "Signed in as %s.", who)
+		p.notes.add("Signed in as %s.", who)
 	}
-	return p.String()
+	return p.text()
 }
