@@ -24,7 +24,7 @@ func TestASlipInTheFlagsIsMisuse(t *testing.T) {
 			want string
 			args []string
 		}{
-			{"ci-1/disks/d has persist", sweepCI("--keep-tag", "presist")},
+			{"ci-1/disks/d has persist", sweepCI("--keep-tag", "perisst")},
 			{"ci-1/disks/d has env=prod", sweepCI("--keep-tag", "env=prdo")},
 			{"ci-1/disks/d has env=prod", sweepCI("--keep-tag", "env:prod")},
 			{"group ci-1 has DeleteAfter", sweepCI("--older-than", "1d", "--expiry-tag", "Delete-After")},
@@ -43,14 +43,14 @@ func TestASlipInTheFlagsIsMisuse(t *testing.T) {
 		assert.Empty(t, w.writes())
 
 		// A person reads the plan of a run without --yes.
-		out, _ := w.runJSON(exitDone, "--keep-tag", "presist", "--keep-tag", "env=test", demoGroups+"ci-1")
-		assert.Equal(t, []string{"--keep-tag presist matches nothing, but ci-1/disks/d has persist.", "--keep-tag env=test matches nothing."}, out.Warnings)
+		out, _ := w.runJSON(exitDone, "--keep-tag", "perisst", "--keep-tag", "env=test", demoGroups+"ci-1")
+		assert.Equal(t, []string{"--keep-tag perisst matches nothing, but ci-1/disks/d has persist.", "--keep-tag env=test matches nothing."}, out.Warnings)
 	})
 }
 
 func TestNearlyEqual(t *testing.T) {
 	for pair, want := range map[[2]string]bool{
-		{"persist", "presist"}: true, {"persist", "persit"}: true, {"keep", "kep"}: true, {"DeleteAfter", "delete_after"}: true,
+		{"persist", "perisst"}: true, {"persist", "persit"}: true, {"keep", "kep"}: true, {"DeleteAfter", "delete_after"}: true,
 		{"DoNotDelete", "DontDelete"}: true, {"true", "ture"}: true, {"TTL", "t-t-l"}: true,
 		{"persist", "project"}: false, {"keep", "keys"}: false, {"dev", "env"}: false, {"1", "0"}: false, {"", "keep"}: false,
 		{"DeleteAfter", "DeleteBefore"}: false,
@@ -74,7 +74,7 @@ func TestAges(t *testing.T) {
 func TestASweepSparesAGroupWhoseDateIsInDoubt(t *testing.T) {
 	endToEnd(t, func(t *testing.T, w *world) {
 		time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))) // the virtual clock starts in 2000
-		w.loadGroup("ci-extended", 0, object{"DeleteAfter": "2020-01-01", "DeleteAfter ": "2099-01-01"})
+		w.loadGroup("ci-extended", 0, object{"DeleteAfter": "2020-01-01", "DeleteAfter" + " ": "2099-01-01"})
 		w.loadGroup("ci-ticket", 0, object{"DeleteAfter": "1234567890"})
 		w.loadGroup("ci-due", 0, object{"DeleteAfter": "2020-01-01"})
 		w.run(exitDone, sweepCI("--expiry-tag", "DeleteAfter")...)

@@ -45,8 +45,10 @@ func FindPreventDestroy(folders ...string) ([]string, error) {
 		}
 		s.follow(folder, installedModule, installed)
 	}
-	for i := 0; i < len(s.queue); i++ { // the queue grows
-		if err := s.inFolder(s.queue[i]); err != nil {
+	for len(s.queue) > 0 {
+		folder := s.queue[0]
+		s.queue = s.queue[1:]
+		if err := s.inFolder(folder); err != nil {
 			return nil, err
 		}
 	}
