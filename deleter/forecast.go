@@ -13,13 +13,13 @@ import (
 type Forecast struct {
 	// Deleted holds the steps that go, what goes along with them, and what approved actions remove for good.
 	Deleted []string
-	// Held holds the steps that are expected to stay against the caller's wish, with what they would take along.
+	// Held holds the steps that are expected to stay against the caller's wish, with what they would take along or have tidied.
 	// A run tries them, and they go if what is in their way has gone by then.
 	Held   []string
 	Kept   []string
 	Absent []string
 
-	Purged    []string   // the steps whose remains are purged, also those that are absent or held
+	Purged    []string   // the resources whose remains are purged, also by an action, and also if they are absent or held
 	Changes   []Change   // what happens outside the graph, also for the sake of a step that is held
 	Leftovers []Leftover // of the steps that go
 
@@ -90,12 +90,18 @@ func (f *forecaster) addEffects(step Step, held bool) {
 	if step.Purges {
 		f.Purged = append(f.Purged, step.ID)
 	}
-	along := f.counted.addNew(f.takenAlong(step)...)
+	along, list := f.counted.addNew(f.takenAlong(step)...), &f.Deleted
 	if held {
-		f.Held = append(f.Held, along...)
-	} else {
-		f.Deleted = append(f.Deleted, along...)
-		f.addLeftovers(step)
+		list = &f.Held
+	}
+	*list = append(*list, along...)
+	for _, l := range step.Leftovers {
+		if tidy := (Action{Kind: ActionTidy, ID: l.ID, For: step.ID}); l.Kind == LeftoverDangling && f.allow(tidy) {
+			*list = append(*list, f.counted.addNew(l.ID)...)
+			f.addChange(tidy, nil)
+		} else if !held {
+			f.Leftovers = append(f.Leftovers, l)
+		}
 	}
 	if outside := slices.DeleteFunc(along, f.steps.hasParentOf); len(outside) > 0 {
 		f.Changes = append(f.Changes, Change{Action: Action{ID: step.ID}, With: outside})
@@ -112,16 +118,6 @@ func (f *forecaster) takenAlong(step Step) []string {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(step.With), func(id string) bool { return decided[Key(id)] || decided.hasParentOf(id) })
-}
-
-func (f *forecaster) addLeftovers(step Step) {
-	for _, l := range step.Leftovers {
-		if tidy := (Action{Kind: ActionTidy, ID: l.ID, For: step.ID}); l.Kind == LeftoverDangling && f.allow(tidy) {
-			f.addChange(tidy, nil)
-		} else {
-			f.Leftovers = append(f.Leftovers, l)
-		}
-	}
 }
 
 // remedy returns the approved actions that a run would take against a blocker, and what those remove too.
@@ -166,6 +162,9 @@ func (f *forecaster) addChange(action Action, with []string) {
 	if !known {
 		i, f.changed[same] = len(f.Changes), len(f.Changes)
 		f.Changes = append(f.Changes, Change{Action: action})
+	}
+	if action.Kind == ActionPurge && !known {
+		f.Purged = append(f.Purged, action.ID)
 	}
 	with = f.counted.addNew(with...)
 	f.Changes[i].With, f.Deleted = append(f.Changes[i].With, with...), append(f.Deleted, with...)

@@ -43,6 +43,9 @@ func TestForecast(t *testing.T) {
 	assert.Equal(t, []deleter.Leftover{dangling}, unlocked.Leftovers)
 	assert.Empty(t, unlocked.Blockers)
 
+	// A run tries a step that is held, and may then tidy after it.
+	assert.ElementsMatch(t, append(all, setting), plan.Forecast(func(a deleter.Action) bool { return a.Kind == deleter.ActionTidy }).Held)
+
 	plan.Steps = append(plan.Steps, deleter.Step{ID: group, Expect: deleter.Blocked, Blockers: locked(group)})
 	everything := plan.Forecast(func(deleter.Action) bool { return true })
 	assert.ElementsMatch(t, append(all, group, lock, setting), everything.Deleted)

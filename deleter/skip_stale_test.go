@@ -131,3 +131,20 @@ func TestSkipStaleOutsideAnyGroup(t *testing.T) {
 		}
 	})
 }
+
+func TestTheResultOfReplanTidiesNothingInAStaleGroup(t *testing.T) {
+	inAzure(t, []obj{body(inProd(storage), nil), alertBody(alert, inProd(storage)), instanceOf(address, "1")}, func(t *testing.T, az *azure) {
+		plan := az.storedPlan(az.discovered(address, inProd(storage)))
+		plan.Kept = []string{elsewhere(alert)}
+		az.load(instanceOf(address, "2"))
+		az.SkipStale = true
+		az.allow(deleter.ActionTidy)
+		again, err := az.Replan(t.Context(), az.client, plan)
+		require.NoError(t, err)
+		assert.Equal(t, plan.Kept, again.Kept)
+		_, err = az.Apply(t.Context(), az.client, again)
+		require.Error(t, err)
+		assert.False(t, az.Exists(inProd(storage)))
+		assert.True(t, az.Exists(alert))
+	})
+}

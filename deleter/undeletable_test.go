@@ -44,7 +44,7 @@ func TestTheIDOfRemainsIsNeverDeleted(t *testing.T) {
 		t.Run(path.Base(id), func(t *testing.T) {
 			withServices(t, seeds{softDeleted[id]}, func(t *testing.T, az *azure) {
 				remains := fmt.Sprintf(at, where[0], where[1], where[2], path.Base(id))
-				reason := "remains of " + id + "; to purge them, give that resource's id and set Deleter.Purge"
+				reason := "remains of " + id + "; to purge them, give that resource's id, with Deleter.Purge"
 				az.run(az.added(id), nil)
 				az.assertFails(az.added(remains), remains, reason)
 				az.Purge = true

@@ -49,7 +49,8 @@ func TestUnplannedKinds(t *testing.T) {
 					again, err := az.Replan(t.Context(), az.client, plan)
 					assert.NoError(t, err)
 					got, _ := az.apply(plan)
-					story = slices.Sorted(slices.Values(append(az.writes(), again.String(), fmt.Sprint(got, az.asked))))
+					// How often a refused write is sent again depends on jitter.
+					story = slices.Compact(slices.Sorted(slices.Values(append(az.writes(), again.String(), fmt.Sprint(got, az.asked)))))
 					gone = !az.Exists(c.goes)
 				})
 				return story, gone

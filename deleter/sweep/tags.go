@@ -19,7 +19,7 @@ func tagsOf(r *store.Document) map[string]string {
 
 // tagValues looks a tag up without regard to the case of its name, or to spaces around it. It returns
 // nil if there is no such tag. Otherwise it returns the value of every tag whose name differs only in
-// case or spaces, in the order of the names. So "Delete After" can spare a group, but never choose one.
+// case or spaces, in the order of the names. So beside "DeleteAfter", "Delete After" can spare a group.
 func tagValues(tags map[string]string, name string) (values []string) {
 	withoutSpaces := func(s string) string { return strings.Join(strings.Fields(s), "") }
 	found := false

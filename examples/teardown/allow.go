@@ -37,10 +37,17 @@ func (j *job) Veto(action deleter.Action) string {
 		return "none while --protect " + pattern + " covers its group"
 	case j.planned.has(action.Kind, action.ID), slices.Contains(j.UnplannedKinds(), action.Kind):
 		return ""
-	case j.saved != nil, j.opts.hasLimit():
-		return j.Renewal()
 	}
-	return fmt.Sprintf("%s; if no plan shows it, give --allow %s", j.Renewal(), action.Kind)
+	return j.adviceBeyondPlan(action.Kind)
+}
+
+// adviceBeyondPlan is for an action that the plan lacks. It may be new, or one that only ARM's refusal reveals.
+func (j *job) adviceBeyondPlan(kind deleter.ActionKind) string {
+	advice := fmt.Sprintf("%s; if no plan shows it, give --allow %s", j.Renewal(), kind)
+	if j.saved != nil || j.opts.hasLimit() {
+		advice += ", with no limit and no saved plan"
+	}
+	return advice
 }
 
 // Renewal returns what a person must do about a change since the plan was made.
@@ -55,11 +62,14 @@ func (j *job) Renewal() string {
 }
 
 // VetoBlocker is Veto for a blocker with no action. One that is newer than the plan has had its actions taken away.
-// Without a saved plan that is sure only for what has arrived in a group: any other may be one that no plan shows.
+// Without a saved plan that is sure only for what lies in a step's resource: any other may have no remedy at all.
 func (j *job) VetoBlocker(id string) string {
-	isNew := j.saved != nil || j.known.Has(ids.Group(id)) && ids.IsTopLevel(id)
-	if isNew && isResource(id) && !j.known.Has(id) {
-		return j.Renewal()
+	switch {
+	case !isResource(id), j.known.Has(id):
+	case j.known.Encloses(id), ids.IsTopLevel(id) && j.known.Has(ids.Group(id)):
+		return j.adviceBeyondPlan(deleter.ActionDelete)
+	case j.saved != nil:
+		return adviceNewPlan
 	}
 	return ""
 }

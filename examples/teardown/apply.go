@@ -28,14 +28,12 @@ func (j *job) apply(ctx context.Context) error {
 	report, refused := j.execute(ctx, progress, stop)
 	progress.Stop()
 	if refused != nil {
-		return errors.Join(beforeAnyWrite(ctx, j.withAdvice(refused)), j.journal.End(refused))
+		return errors.Join(beforeAnyWrite(ctx, j.withAdvice(refused)), j.journal.End(nil, refused))
 	}
 
-	var stopped error
-	if slices.ContainsFunc(report.Results, func(r deleter.Result) bool { return r.Outcome == deleter.Interrupted }) {
-		stopped = context.Cause(ctx)
-	}
-	stopped = cmp.Or(j.journal.End(stopped), stopped)
+	// A run that was cut short may have all its outcomes, and still lack a purge or a tidy.
+	stopped := context.Cause(ctx)
+	stopped = cmp.Or(j.journal.End(report, stopped), stopped)
 	report.Results = append(report.Results, j.view.Unread...)
 	j.warnOfRetagged()
 	if err := errors.Join(stopped, j.writeReport(j.view.Summarize(report, progress), stopped)); err != nil {

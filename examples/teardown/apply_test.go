@@ -48,6 +48,45 @@ func TestWhatThePlanHeldBackStaysWhenTheNextSearchSeesLess(t *testing.T) {
 	}
 }
 
+func TestWhatAFailedSearchHeldBackStaysWhenTheNextOneWorks(t *testing.T) {
+	endToEnd(t, func(t *testing.T, w *world) {
+		w.loadKeyVault()
+		w.Remove(diskIn("ci-old"))
+		require.NoError(t, w.Inject(searchForbidden))
+		w.afterThePlan(w.ClearFaults)
+		report, plan := w.run(exitIncomplete, "--delete", "--yes", "--purge", "--patience", "2s", ids.Group(keyVault))
+		assert.Contains(t, plan, "nothing to delete, 2 blocked")
+		assert.Contains(t, oneLine(report), "the search failed when the plan was made")
+		assert.Empty(t, w.writes())
+	})
+}
+
+func TestAChildThatOnlyARefusalNamesGetsAdviceThatWorks(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		const child = vault + "/rareChildren/one"
+		w.load(object{"id": child})
+		w.Handle("DELETE "+vault, http.HandlerFunc(func(answer http.ResponseWriter, _ *http.Request) {
+			if w.Exists(child) {
+				answer.WriteHeader(http.StatusConflict)
+				_, _ = io.WriteString(answer, `{"error": {"code": "CannotDeleteResource", "message": "Nested resources exist: '`+child+`'."}}`)
+				return
+			}
+			w.Remove(vault)
+		}))
+		report, _ := w.run(exitIncomplete, "--delete", "--yes", "--allow", "delete", "--max-groups", "5", vault)
+		assert.Contains(t, oneLine(report), "if no plan shows it, give --allow delete, with no limit and no saved plan")
+		w.delete(exitDone, "--allow", "delete", vault)
+	})
+}
+
+func TestALimitCountsWhatABlockedStepMayTidy(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		w.load(object{"id": storage + "/providers/Microsoft.Insights/diagnosticSettings/audit"})
+		out, _ := w.runJSON(exitIncomplete, "--allow", "tidy", "--max-resources", "1", storage)
+		assert.Contains(t, out.Error, "up to 2 resources would go")
+	})
+}
+
 func TestOnlyAWholeKindReachesBeyondThePlan(t *testing.T) {
 	arrival := diskIn("g") + "-new"
 	for name, c := range map[string]struct {
@@ -161,6 +200,15 @@ func TestDeadline(t *testing.T) {
 			assert.Equal(t, "the time of --deadline has passed\nnothing was deleted", out.Error)
 			assert.Contains(t, text, "Throttled: waiting about 4m0s for ")
 			assert.Empty(t, w.writes())
+		})
+	})
+	t.Run("in a purge", func(t *testing.T) {
+		inWorld(t, func(t *testing.T, w *world) {
+			require.NoError(t, w.Inject(armtest.Fault{Path: "/purge", Status: 429, Header: http.Header{"Retry-After": {"240"}}}))
+			out, text := w.runJSON(exitIncomplete, "--delete", "--yes", "--purge", "--deadline", "1min", vault)
+			assert.Contains(t, out.Stopped, "--deadline")
+			assert.Contains(t, text, "Stopped after 1m0s")
+			assert.Equal(t, []int{1, 1}, []int{out.Totals["deleted"], out.Totals["leftovers"]})
 		})
 	})
 	t.Run("leaves --timeout in force", func(t *testing.T) {

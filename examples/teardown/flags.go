@@ -30,6 +30,7 @@ type options struct {
 	args []string // as they were given
 
 	ids, groups, subscriptions []string
+	idsFollowKeep              bool // as in "--keep A B"
 	from                       string
 	empty, withAttached        bool
 	sweep                      sweep.Rule // only its conditions
@@ -109,6 +110,7 @@ func parseFlags(args []string) (*options, error) {
 		return nil, err
 	}
 	rest := flags.Args()
+	o.idsFollowKeep = endsInKeep(args[:len(args)-len(rest)])
 	for len(rest) > 0 && !strings.HasPrefix(rest[0], "-") {
 		o.ids, rest = append(o.ids, rest[0]), rest[1:]
 	}
@@ -128,6 +130,12 @@ func parseFlags(args []string) (*options, error) {
 		return nil, errors.New("--demo takes no ids, and no flag but --format and -v")
 	}
 	return o, o.checkCombination()
+}
+
+// endsInKeep reports whether the last of some flags is a --keep.
+func endsInKeep(flags []string) bool {
+	name := func(fromEnd int) string { return strings.TrimLeft(flags[len(flags)-fromEnd], "-") }
+	return len(flags) >= 1 && strings.HasPrefix(name(1), "keep=") || len(flags) >= 2 && name(2) == "keep"
 }
 
 func (o *options) checkCombination() error {

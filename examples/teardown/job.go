@@ -31,6 +31,9 @@ type job struct {
 	saved   *input.SavedPlan // nil for any other input
 	keep    *keeper
 	graph   *deleter.Graph
+
+	dataSources []string // of the state, which --with-attached has found and left out
+
 	plan    *deleter.Plan // the one that is printed, and applied
 	planned actionSet     // of plan
 	known   ids.Set       // see knownTo

@@ -30,6 +30,7 @@ type journalLine struct {
 	Before                              json.RawMessage
 	Outcome                             deleter.Outcome
 	Error                               string
+	Report                              *deleter.Report
 }
 
 // readJournal returns the whole lines, by their event.
@@ -80,7 +81,8 @@ func TestJournal(t *testing.T) {
 			assert.Equal(t, outcomes[line.ID], line.Outcome)
 			assert.Equal(t, line.ID == sql, slices.Contains(line.With, sql+"/databases/orders") && line.ID != group, line.ID)
 		}
-		assert.Len(t, lines["end"], 1)
+		require.Len(t, lines["end"], 1)
+		assert.True(t, slices.ContainsFunc(lines["end"][0].Report.Results, func(r deleter.Result) bool { return r.Purged }))
 
 		require.NoError(t, os.Chmod(path, 0o644))
 		w.delete(exitDone, "--journal", path, vault)

@@ -74,7 +74,7 @@ func (k *keeper) keepsTag(r deleter.Resource) (keep bool) {
 				noteMatch(k.matchedTags, rule, r.ID)
 			} else if k.matchedTags[rule] == nil && k.nearTags[rule] == "" {
 				if tag, near := tagNearlyMatches(rule, name, value); near {
-					k.nearTags[rule] = fmt.Sprintf("%s has %s", render.Name(r.ID), tag)
+					k.nearTags[rule] = fmt.Sprintf("%s has %s", render.Name(r.ID), render.RedactText(tag))
 				}
 			}
 		}

@@ -93,7 +93,7 @@ func (j *job) writePlan(refused error) error {
 // writeReport writes the result of a run. stopped says why it was cut short, or is nil.
 func (j *job) writeReport(summary render.Summary, stopped error) error {
 	r := j.report(summary, stopped)
-	r.text = "\n" + j.view.ReportText(summary)
+	r.text = "\n" + j.view.ReportText(summary, stopped)
 	return j.write(r)
 }
 

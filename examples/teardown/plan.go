@@ -51,6 +51,9 @@ func (j *job) prepare(ctx context.Context, in *source) error {
 		}
 	}
 	j.view.Request, j.view.Plan, j.view.Forecast = j.request, j.plan, j.plan.Forecast(j.allows)
+	if err := j.verifyDataSources(); err != nil {
+		return err
+	}
 	j.describeBlockers(ctx)
 	j.nameSubscriptions(ctx)
 	return nil
@@ -70,8 +73,9 @@ func (j *job) makePlan(ctx context.Context) error {
 	for _, what := range plan.Unread {
 		j.view.Warn("The plan could not look for %s", render.Shorten(what))
 	}
-	if j.request.FromState {
-		j.view.Warn("A state does not record prevent_destroy, so this plan ignores it. Name such resources with --keep.")
+	if j.request.FromState && !j.opts.ignorePreventDestroy {
+		j.view.Warn("A state does not record prevent_destroy, and no configuration beside it or in the working folder sets that. " +
+			"If one elsewhere does, name those resources with --keep.")
 	}
 	j.warnOfRetagged()
 	return j.verifyUnmatchedRules()

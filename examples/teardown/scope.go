@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -60,7 +61,8 @@ func (j *job) addSweep(ctx context.Context, rule sweep.Rule) error {
 	swept := make(map[string]map[string]string)
 	for i, c := range j.view.Choices {
 		kept := j.keep.keeps(deleter.Resource{ID: c.ID, Tags: c.Tags})
-		if kept {
+		_, similar := findTag(c.Tags, rule.ExpiryTag)
+		if kept || similar != "" {
 			j.view.Choices[i].Due = time.Time{}
 		}
 		switch {
@@ -68,6 +70,8 @@ func (j *job) addSweep(ctx context.Context, rule sweep.Rule) error {
 			j.noteUnread(c.ID, c.Err)
 		case c.Chosen && kept:
 			j.view.Choices[i].Chosen, j.view.Choices[i].Why = false, "a keep rule names it"
+		case c.Chosen && similar != "": // its age has chosen it, although someone may have tried to extend its life
+			j.view.Choices[i].Chosen, j.view.Choices[i].Why = false, fmt.Sprintf("its tag %s may be meant as %s", similar, rule.ExpiryTag)
 		case c.Chosen:
 			chosen, swept[deleter.Key(c.ID)] = append(chosen, c.ID), c.Tags
 		}
@@ -119,9 +123,9 @@ func (j *job) leaveDataSources(onlyRead, managed ids.Set) {
 		}
 		if uses[deleter.Key(r.ID)] = r.Uses; onlyRead.Has(r.ID) {
 			staying = append(staying, r.ID)
-			j.view.Warn("--with-attached leaves out %s, which is a data source in the state.", render.Name(r.ID))
 		}
 	}
+	j.dataSources = slices.Clone(staying)
 	seen := ids.SetOf(staying...)
 	for i := 0; i < len(staying); i++ { // the list grows
 		staying = append(staying, slices.DeleteFunc(seen.AddNew(uses[deleter.Key(staying[i])]...), managed.Has)...)

@@ -33,13 +33,16 @@ func TestASlipInTheFlagsIsMisuse(t *testing.T) {
 			{"regular expression", sweepCI("--protect", `ci-\d`)},
 			{"write 3min or 90d", sweepCI("--older-than", "3m")},
 			{"give it a --keep of its own", []string{"--delete", "--yes", "--keep", vault, storage, group}},
-			{"--keep-type " + blob, []string{"--delete", "--yes", "--allow", "unlock", "--keep-type", blob, storage}},
-			{"does not list this type", sweepCI("--keep-type", "Microsoft.Authorization/locks")},
+			{"does not list this type", []string{"--delete", "--yes", "--allow", "unlock", "--keep-type", blob, storage}},
+			{"does not list this type", sweepCI("--keep-type", "Microsoft.Authorization/roleAssignments")},
 			{"--due-within needs", sweepCI("--due-within", "3d")},
 		} {
 			_, stderr := w.run(exitMisuse, c.args...)
 			assert.Contains(t, stderr, c.want)
 		}
+		w.stdin = group
+		_, stderr := w.run(exitMisuse, "--delete", "--yes", "--keep", storage, vault)
+		assert.Contains(t, stderr, "follows a --keep, and standard input is in use")
 		assert.Empty(t, w.writes())
 
 		// A person reads the plan of a run without --yes.
@@ -75,9 +78,10 @@ func TestASweepSparesAGroupWhoseDateIsInDoubt(t *testing.T) {
 	endToEnd(t, func(t *testing.T, w *world) {
 		time.Sleep(time.Until(time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC))) // the virtual clock starts in 2000
 		w.loadGroup("ci-extended", 0, object{"DeleteAfter": "2020-01-01", "DeleteAfter" + " ": "2099-01-01"})
+		w.loadGroup("ci-misspelled", 50*time.Hour, object{"Delete-After": "2099-01-01"})
 		w.loadGroup("ci-ticket", 0, object{"DeleteAfter": "1234567890"})
 		w.loadGroup("ci-due", 0, object{"DeleteAfter": "2020-01-01"})
-		w.run(exitDone, sweepCI("--expiry-tag", "DeleteAfter")...)
+		w.run(exitDone, sweepCI("--older-than", "1d", "--expiry-tag", "DeleteAfter")...)
 		assert.Equal(t, []string{diskIn("ci-due"), demoGroups + "ci-due"}, w.writes())
 	})
 }
@@ -173,5 +177,29 @@ func TestASavedSweepHoldsNoSecretAndStillSeesItChange(t *testing.T) {
 		_, text := w.delete(exitDone)
 		assert.Contains(t, oneLine(text), "The tags of group ci-1 have changed")
 		assert.Equal(t, []string{diskIn("ci-2"), demoGroups + "ci-2"}, w.writes())
+	})
+}
+
+func TestWithAttachedStopsForADataSourceThatGoesAlong(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		reads := `[{"mode": "data", "type": "azurerm_managed_disk", "instances": [{"attributes": {"id": "` + disk2 + `"}}]}, `
+		w.stdin = strings.Replace(stateOf("azurerm_linux_virtual_machine", machine2), "[", reads, 1)
+		_, text := w.delete(exitMisuse, "--with-attached")
+		assert.Contains(t, text, "is only a data source")
+		assert.Empty(t, w.writes())
+		plan, _ := w.runJSON(exitDone, "--with-attached", "--allow", "delete="+disk2)
+		assert.Equal(t, 1, plan.Totals["withData"])
+
+		w.delete(exitDone, "--with-attached", "--keep", disk2, "--allow", "detach")
+		w.exist(true, disk2)
+		w.exist(false, machine2)
+	})
+}
+
+func TestLocksCanBeKeptByType(t *testing.T) {
+	inWorld(t, func(_ *testing.T, w *world) {
+		w.delete(exitIncomplete, "--keep-type", "Microsoft.Authorization/locks", "--allow", "detach,unlock", group)
+		w.exist(true, lock, storage)
+		w.exist(false, vault)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/disarm/disarm/deleter/sweep"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
@@ -45,6 +46,9 @@ func readSource(ctx context.Context, opts *options, sys system) (_ *source, err 
 		in, err = readGroups(ctx, opts, sys.stderr)
 	case opts.ids != nil:
 		in, err = input.FromArguments(opts.ids, func(i int) string { return fmt.Sprintf("id %d", i+1) })
+		if err == nil && opts.idsFollowKeep && opts.keep.IDs != nil {
+			err = checkNothingIsPiped(ctx, sys.stdin, in.IDs, opts.keep.IDs[len(opts.keep.IDs)-1])
+		}
 	default:
 		in, err = input.ReadFile(opts.from, sys.stdin)
 	}
@@ -100,6 +104,23 @@ func (o *options) checkArguments(in *input.Input) error {
 		}
 	}
 	return nil
+}
+
+// pipeWait is how long standard input may take to show that it is empty.
+const pipeWait = 5 * time.Second
+
+// checkNothingIsPiped refuses "az ... | teardown --keep A B", which would ignore the pipe, and delete B alone.
+func checkNothingIsPiped(ctx context.Context, stdin io.Reader, given []string, kept string) error {
+	if stdin == nil || slices.ContainsFunc(given, func(id string) bool { return ids.IsWithin(kept, id) }) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, pipeWait)
+	defer cancel()
+	if _, err := unlessCancelled(ctx, func() (int, error) { return stdin.Read(make([]byte, 1)) }); errors.Is(err, io.EOF) {
+		return nil
+	}
+	return fmt.Errorf("%s follows a --keep, and standard input is in use; to keep that id too, give it a --keep of its own, "+
+		"and to delete it, put it before the flags", given[0])
 }
 
 // checkPreventDestroy refuses a state, or a plan that was made from one, whose configuration may protect a resource.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -68,18 +69,33 @@ func (j *job) verifyKeptTypes(ctx context.Context, in *source) error {
 		return nil
 	}
 	for _, typ := range j.keep.Types {
-		switch info, err := j.client.Type(ctx, subscription, typ); {
-		case err != nil:
-			return fmt.Errorf("--keep-type %s cannot be confirmed: %w", typ, err)
-		case info.Listed:
-		case info.Declared:
-			return misuse.Errorf("--keep-type %s: a run does not list this type, so such a resource would go with what it is in; "+
-				"keep that, or name each one with --keep", typ)
-		default:
-			return misuse.Errorf(`--keep-type %s: ARM knows no such type; "az resource list --query [].type" shows those in use`, typ)
+		if err := j.verifyKeptType(ctx, subscription, typ); err != nil {
+			if !slices.Contains(j.opts.keep.Types, typ) {
+				err = fmt.Errorf("%w\nthe rule is in the saved plan, so save a new one", err)
+			}
+			return err
 		}
 	}
 	return nil
+}
+
+func (j *job) verifyKeptType(ctx context.Context, subscription, typ string) error {
+	info, err := j.client.Type(ctx, subscription, typ)
+	if err == nil && info.Listed {
+		return nil
+	}
+	// Providers leave out many real child types, so only the top-level type can be known to be wrong.
+	if topLevel := strings.Join(strings.SplitN(typ, "/", 3)[:2], "/"); err == nil && topLevel != typ {
+		info, err = j.client.Type(ctx, subscription, topLevel)
+	}
+	switch {
+	case err != nil:
+		return fmt.Errorf("--keep-type %s cannot be confirmed: %w", typ, err)
+	case info.Declared:
+		return misuse.Errorf("--keep-type %s: a run does not list this type, so such a resource would go with what it is in; "+
+			"check the spelling, keep what it is in, or name each one with --keep", typ)
+	}
+	return misuse.Errorf(`--keep-type %s: ARM knows no such type; "az resource list --query [].type" shows those in use`, typ)
 }
 
 // tagList matches what looks like several tags or values: "a,b", "env=dev,test" or "a=1 b=2".
@@ -93,13 +109,12 @@ func (j *job) verifyExpiryTag(name string) error {
 	}
 	var near string
 	for _, c := range j.view.Choices {
-		for have := range c.Tags {
-			if sameText(have, name) {
-				return nil
-			}
-			if nearlyEqual(have, name) {
-				near = fmt.Sprintf("%s has %s", render.Name(c.ID), have)
-			}
+		has, similar := findTag(c.Tags, name)
+		if has {
+			return nil
+		}
+		if similar != "" {
+			near = fmt.Sprintf("%s has %s", render.Name(c.ID), similar)
 		}
 	}
 	if strings.ContainsAny(name, ",;=") {
@@ -108,16 +123,29 @@ func (j *job) verifyExpiryTag(name string) error {
 	return j.judgeUnmatched("--expiry-tag "+name+" is on no group", near)
 }
 
+// findTag reports whether the tags have a name. If they do not, it returns a nearly equal name that they have, or "".
+func findTag(tags map[string]string, name string) (has bool, similar string) {
+	for _, have := range slices.Sorted(maps.Keys(tags)) {
+		if sameText(have, name) {
+			return true, ""
+		}
+		if name != "" && nearlyEqual(have, name) {
+			similar = have
+		}
+	}
+	return false, similar
+}
+
 // verifyUnmatchedRules looks at the tags and types that named nothing in the plan.
 func (j *job) verifyUnmatchedRules() error {
 	for _, tag := range j.keep.Tags {
-		switch {
+		switch flag := "--keep-tag " + render.RedactText(tag); {
 		case j.keep.matchedTags[tag] != nil:
-			j.warnIfOnlyElsewhere("--keep-tag "+tag, j.keep.matchedTags[tag])
+			j.warnIfOnlyElsewhere(flag, j.keep.matchedTags[tag])
 		case tagList.MatchString(tag):
-			return misuse.Errorf("--keep-tag %s is one tag, and nothing has it; for several, repeat --keep-tag", tag)
+			return misuse.Errorf("%s is one tag, and nothing has it; for several, repeat --keep-tag", flag)
 		default:
-			if err := j.judgeUnmatched("--keep-tag "+tag+" matches nothing", j.keep.nearTags[tag]); err != nil {
+			if err := j.judgeUnmatched(flag+" matches nothing", j.keep.nearTags[tag]); err != nil {
 				return err
 			}
 		}
@@ -159,4 +187,19 @@ func (j *job) warnIfOnlyElsewhere(rule string, groups ids.Set) {
 		}
 	}
 	j.view.Warn("%s matches only in other groups.", rule)
+}
+
+// verifyDataSources makes sure that what --with-attached has left out is not taken along in any case.
+func (j *job) verifyDataSources() error {
+	atRisk := ids.SetOf(slices.Concat(j.view.Forecast.Deleted, j.view.Forecast.Held)...)
+	for _, id := range j.dataSources {
+		if atRisk.Has(id) && !j.keep.ids.Has(id) && !j.Covers(deleter.Action{Kind: deleter.ActionDelete, ID: id}) {
+			return misuse.Errorf("%s is only a data source in the state, but Azure would delete it with what it is attached to; "+
+				"to leave it, add --keep with its id and --allow detach, and to lose it, add --allow delete= with its id", id)
+		}
+		if !atRisk.Has(id) {
+			j.view.Warn("--with-attached leaves out %s, which is a data source in the state.", render.Name(id))
+		}
+	}
+	return nil
 }

@@ -27,6 +27,12 @@ func WithPriority(ctx context.Context, priority time.Duration) context.Context {
 // Urgent gives ctx's requests the highest priority.
 func Urgent(ctx context.Context) context.Context { return WithPriority(ctx, math.MaxInt64) }
 
+// UrgentSince puts ctx's requests behind those of [Urgent], and before all others. Among such contexts the one with the
+// earliest time goes first, so that a series of requests that has begun ends soon, however many others wait to begin.
+func UrgentSince(ctx context.Context, began time.Time) context.Context {
+	return WithPriority(ctx, math.MaxInt64-time.Duration(began.UnixNano()))
+}
+
 // Deferrable puts each of ctx's requests behind all others, if canWait says so when it is made.
 func Deferrable(ctx context.Context, canWait func() bool) context.Context {
 	return context.WithValue(ctx, deferrableKey{}, canWait)

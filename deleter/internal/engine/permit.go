@@ -14,6 +14,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armclient"
+	"github.com/disarm/disarm/internal/ratelimit"
 )
 
 // permit is the right to make one attempt at a write. It holds the write lock, and the gate's checks. The
@@ -70,6 +71,7 @@ var (
 // passGate returns nil once every check passes by reads that are fresh.
 func (p *permit) passGate(ctx context.Context) error {
 	isStale := func(c *check) bool { return time.Now().After(c.FreshUntil) }
+	inTurn := p.worker.inTurn(ctx)
 	for range maxStaleRounds {
 		for _, c := range p.checks {
 			if !isStale(c) {
@@ -82,8 +84,15 @@ func (p *permit) passGate(ctx context.Context) error {
 		if !slices.ContainsFunc(p.checks, isStale) {
 			return nil
 		}
+		ctx = inTurn // other requests may have come between its reads
 	}
 	return &ending{facts: outcome.Facts{Blocked: true}, blockedBy: []string{p.checks[0].Target.Name}, err: errStale}
+}
+
+// inTurn returns a context for reads that must all be fresh at once. They go before other requests, and one check after
+// another. If a thousand checks went side by side, the first read of each would be stale before its last.
+func (w *worker) inTurn(ctx context.Context) context.Context {
+	return ratelimit.UrgentSince(ctx, time.Now().Add(time.Duration(w.job.node.Job))) // the job's number breaks a tie
 }
 
 // judge asks the gate, and turns a verdict that does not pass into the error of the attempt.

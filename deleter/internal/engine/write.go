@@ -16,7 +16,6 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/operation"
-	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -184,9 +183,9 @@ func (l *retryLoop) passAndAttempt(ctx context.Context, p *permit) error {
 		c.FreshUntil = time.Time{} // an earlier attempt may have changed something
 	}
 	if l.write.targets[0].IsGroup() {
-		ctx = ratelimit.Urgent(ctx) // nothing should queue between the listing and the delete
+		ctx = l.inTurn(ctx) // little should queue between the listing and the delete
 	}
-	p.checks, p.recheck = l.write.checks, func() error { return p.passGate(ratelimit.Urgent(ctx)) }
+	p.checks, p.recheck = l.write.checks, func() error { return p.passGate(l.inTurn(ctx)) }
 	p.announce = func(r *request) error { return l.announce(ctx, r) }
 	if err := p.passGate(ctx); err != nil {
 		return err

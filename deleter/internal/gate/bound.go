@@ -18,6 +18,7 @@ import (
 type Bound struct {
 	Leeway
 
+	keptIDs    []string
 	kept       map[string]bool      // the keys of what Keep matched
 	tagDigests map[string]string    // see [Gate.TagDigests]
 	steps      map[string]*api.Step // by key
@@ -51,7 +52,7 @@ func (l Leeway) asksUnplanned(kind api.ActionKind) bool {
 // NewBound returns the bound of a plan.
 func NewBound(steps []api.Step, kept []string, tagDigests map[string]string, leeway Leeway) (*Bound, error) {
 	b := &Bound{
-		Leeway: leeway, tagDigests: tagDigests, kept: make(map[string]bool), steps: make(map[string]*api.Step),
+		Leeway: leeway, keptIDs: kept, tagDigests: tagDigests, kept: make(map[string]bool), steps: make(map[string]*api.Step),
 		identities: make(map[string]target.Identity), breaks: make(map[string][]api.Action),
 	}
 	for _, id := range kept {
@@ -150,9 +151,17 @@ func (b *Bound) settledVerdict(n *relation.Node) Verdict {
 	return Verdict{}
 }
 
+// Kept returns what Keep matched when the plan was made. A nil Bound has nothing.
+func (b *Bound) Kept() []string {
+	if b == nil {
+		return nil
+	}
+	return b.keptIDs
+}
+
 // MayAsk reports whether Allow may be asked about an action. A nil Bound allows every one.
 func (b *Bound) MayAsk(a api.Action) bool {
-	return b == nil || b.asksUnplanned(a.Kind) || b.actions[effectOf(a)]
+	return b == nil || b.stale.around(a.ID).Passes() && (b.asksUnplanned(a.Kind) || b.actions[effectOf(a)])
 }
 
 // AllowsPurge reports whether the remains of a graph's resource may be purged. A nil Bound allows that.

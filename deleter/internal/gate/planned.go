@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -52,8 +53,10 @@ func (b *Bound) breaksFor(key string) []api.Action {
 	return b.breaks[key]
 }
 
-// lackedSearch reports whether the plan holds a delete back because its search for users failed. An endpoint that
-// now claims to have no Resource Graph does not answer that question.
+var errPlanLackedSearch = errors.New("the search failed when the plan was made, so make a new plan")
+
+// lackedSearch reports whether the plan holds a delete back because its search for users failed. No later search
+// changes that: whoever approved the plan was shown that the resource stays, and nothing that they could clear.
 func (b *Bound) lackedSearch(key string) bool { return slices.ContainsFunc(b.breaksFor(key), isWaiver) }
 
 // plannedHolders returns the resources that the plan shows to need a part of the loss.

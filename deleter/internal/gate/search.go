@@ -121,10 +121,15 @@ func (c *Check) usersKnown(context.Context) (v Verdict) {
 	if !g.searches(c.Write) || !c.mayBreak() || c.node.Presence == snapshot.Absent && c.Kind != Purge {
 		return v
 	}
+	heldByPlan := g.Bound.lackedSearch(c.Target.Key())
 	for _, s := range c.loss().subjects {
-		switch err := g.mentions.resultFor(s.id).err; {
+		err := g.mentions.resultFor(s.id).err
+		if err == nil && heldByPlan && relation.NeedsSearch(s.id) {
+			err = errPlanLackedSearch
+		}
+		switch {
 		case err == nil:
-		case !g.isFailure(err) && !g.Bound.lackedSearch(c.Target.Key()), !relation.NeedsSearch(s.id):
+		case !g.isFailure(err) && !heldByPlan, !relation.NeedsSearch(s.id):
 			v.Unread = []string{UnreadUsers(err)}
 		case g.isKeeping():
 			return cannotTell(searchName, err)
@@ -132,7 +137,9 @@ func (c *Check) usersKnown(context.Context) (v Verdict) {
 			needing := c.beneficiary(c.Target.ID)
 			b := breakBlocker(searchName, "could not be asked who needs it: "+causeOf(err).Error(), api.Action{Kind: api.ActionBreak, ID: needing, For: needing})
 			v = c.unlessApproved(blocker.List{b}, fmt.Errorf("its users could not be looked for: %w", causeOf(err)))
-			v.Unread = []string{UnreadUsers(err)}
+			if !errors.Is(err, errPlanLackedSearch) {
+				v.Unread = []string{UnreadUsers(err)}
+			}
 			return v
 		}
 	}

@@ -71,12 +71,13 @@ func Describe(ctx context.Context, t *Teardown, purge bool) (*Description, error
 	return d, nil
 }
 
-// matched returns what Keep has matched in the survey, and then among the blockers and watchers.
+// matched returns what Keep has matched in the survey, and then among the blockers and watchers. It
+// adds what the plan that is being made again had kept.
 func (p *planner) matched() (names []string) {
 	for _, n := range p.evaluation.Matched() {
 		names = append(names, n.Name)
 	}
-	return target.Distinct(append(names, p.Gate.Matched()...))
+	return target.Distinct(slices.Concat(names, p.Gate.Matched(), p.Gate.Bound.Kept()))
 }
 
 // draftAll returns the draft of each job, and the jobs in the order of their deletes. What a resource that stays

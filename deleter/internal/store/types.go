@@ -41,6 +41,9 @@ func TypeOf(ctx context.Context, client *armclient.Client, sample armid.ID) (Typ
 	if sample.IsGroup() {
 		return TypeInfo{Declared: true, Listed: true}, nil
 	}
+	if catalog.IsLock(sample) { // ARM refuses the delete of what a lock is on, and the unlock is shown to Keep
+		return TypeInfo{Declared: true, Listed: true}, nil
+	}
 	declaration, err := client.Declaration(ctx, sample)
 	if err != nil {
 		return TypeInfo{}, err

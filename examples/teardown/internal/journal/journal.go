@@ -119,16 +119,18 @@ func (j *Journal) Outcome(e deleter.Event, with []string) error {
 	}{head{"outcome", e.Time.UTC()}, e.ID, e.Outcome, e.Reason, with})
 }
 
-// End records the last line of a run, by which a reader tells it from one that was killed. stopped may be nil.
-func (j *Journal) End(stopped error) error {
+// End records the last line of a run, by which a reader tells it from one that was killed. The report tells
+// what came of the writes that have no outcome, such as a purge or an undo. Either argument may be nil.
+func (j *Journal) End(report *deleter.Report, stopped error) error {
 	var text string
 	if stopped != nil {
 		text = stopped.Error()
 	}
 	return j.add(struct {
 		head
-		Error string `json:"error,omitempty"`
-	}{now("end"), text})
+		Error  string          `json:"error,omitempty"`
+		Report *deleter.Report `json:"report,omitempty"`
+	}{now("end"), text, report})
 }
 
 // Close closes the file. Each line is on disk already.

@@ -7,18 +7,18 @@ import (
 )
 
 // fixes returns, each once, the flags or the advice that would clear blockers which need the actions.
-func (v *View) fixes(blockers []string, actions []deleter.Action) (fixes []string) {
+func (v *View) fixes(blockers []string, actions []deleter.Action) (fixes []phrase) {
 	for _, id := range blockers {
 		if veto := v.Approvals.VetoBlocker(id); veto != "" && len(actions) == 0 {
-			return []string{veto}
+			return []phrase{say("%s", veto)}
 		}
 	}
 	for _, action := range unique(actions, approvalOf) {
 		if veto := v.Approvals.Veto(action); veto != "" {
-			return []string{veto}
+			return []phrase{say("%s", veto)}
 		}
 		if !v.Approvals.Covers(action) {
-			fixes = append(fixes, input.Approval{Kind: action.Kind, ID: action.ID}.Flag())
+			fixes = append(fixes, whole(input.Approval{Kind: action.Kind, ID: action.ID}.Flag()))
 		}
 	}
 	return fixes
@@ -27,10 +27,10 @@ func (v *View) fixes(blockers []string, actions []deleter.Action) (fixes []strin
 // writeFixes writes how to clear blockers. instead are actions that would do as well.
 func (v *View) writeFixes(e *entry, blockers []string, actions, instead []deleter.Action) {
 	for _, fix := range v.fixes(blockers, actions) {
-		e.labelled(field("fix:"), whole(fix))
+		e.labelled(field("fix:"), fix)
 	}
 	for _, fix := range v.fixes(nil, instead) {
-		e.labelled(field("or:"), whole(fix))
+		e.labelled(field("or:"), fix)
 	}
 }
 

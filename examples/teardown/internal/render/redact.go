@@ -24,12 +24,13 @@ const (
 )
 
 var (
-	wordBreak     = regexp.MustCompile(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])|[\W_]+`)
-	namesSecret   = regexp.MustCompile(secretName)
-	endsInSecret  = regexp.MustCompile(secretName + ` ?$`)
-	guid          = regexp.MustCompile(guidShape)
-	dateOrURL     = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?|\d\d?[/.]\d\d?[/.]\d{4}|https?://[^\s?#@]+)$`)
-	addressOrGUID = regexp.MustCompile(`^(?:[\w.+'-]+@[\w-]+(?:\.[\w-]+)+|` + guidShape + `)$`)
+	wordBreak       = regexp.MustCompile(`([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])|[\W_]+`)
+	namesSecret     = regexp.MustCompile(secretName)
+	endsInSecret    = regexp.MustCompile(secretName + ` ?$`)
+	namesConnection = regexp.MustCompile(`\bconn(?:ection)?(?:str(?:ing)?)?s?\b|webhook`)
+	guid            = regexp.MustCompile(guidShape)
+	dateOrURL       = regexp.MustCompile(`^(?:\d{4}-\d\d-\d\d(?:[T ][\d:.]+(?:Z|[+-][\d:]+)?)?|\d\d?[/.]\d\d?[/.]\d{4}|https?://[^\s?#@]+)$`)
+	addressOrGUID   = regexp.MustCompile(`^(?:[\w.+'-]+@[\w-]+(?:\.[\w-]+)+|` + guidShape + `)$`)
 
 	secretShapes = regexp.MustCompile(`(?i)` + strings.Join([]string{
 		`-----BEGIN (?s:.*?)(?:-----END [^-]*-----|$)`,
@@ -40,8 +41,9 @@ var (
 		`[?&]code=\S+`, // the key of a function
 		`\bbearer [\w.~+/=-]{16,}`,
 		`://[^\s:/@]*:\S+@`,
-		`[\w~.-]{3}\dQ~[\w~.-]{30,}`,    // a client secret of Entra ID
-		`\b(?:[[:xdigit:]]{32}){1,2}\b`, // a key in hex; a commit's hash has 40 digits
+		`(?:^|\s)\w+/[^\s/@]+@(?://)?[\w.-]+[:/]\S+`, // Oracle's user/password@host:port
+		`[\w~.-]{3}\dQ~[\w~.-]{30,}`,                 // a client secret of Entra ID
+		`\b(?:[[:xdigit:]]{32}){1,2}\b`,              // a key in hex; a commit's hash has 40 digits
 	}, "|"))
 
 	// login matches "user:password@host", and also "owner:ann@example.com", which addressLabel tells apart.
@@ -100,6 +102,8 @@ func isSecretTag(name, value string) bool {
 	words, value = strings.ReplaceAll(words, "key vault", "vault"), strings.TrimSpace(value)
 	switch {
 	case RedactText(value) != value:
+		return true
+	case strings.Contains(value, "://") && namesConnection.MatchString(words):
 		return true
 	case dateOrURL.MatchString(value), slices.Contains([]string{"", "true", "false", "yes", "no"}, strings.ToLower(value)):
 		return false

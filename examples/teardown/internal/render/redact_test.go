@@ -22,6 +22,8 @@ func TestSecretTags(t *testing.T) {
 		{"a", "https://a.example.test/api/f?code=x"},
 		{"a", "postgres://user:made/up@db.example.test/x"},
 		{"a", "user:made-up@db.example.test"},
+		{"db", "user/made-up@db:1521/orders"},
+		{"connectionString", "https://a.example.test/made-up"},
 		{"a", "eyJhbGciOiJub25lIn0.e30."},
 		{"a", "-----BEGIN MADE-UP KEY-----\nabc"},
 		{"a", "0123456789abcdef0123456789abcdef"},

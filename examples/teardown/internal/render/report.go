@@ -13,7 +13,13 @@ import (
 )
 
 // ReportText says what went, what was changed besides, what is left, why, and what would clear it.
-func (v *View) ReportText(s Summary) string { return v.reportPage(s).text() }
+func (v *View) ReportText(s Summary, stopped error) string {
+	p := v.reportPage(s)
+	if stopped != nil && !slices.ContainsFunc(s.report.Results, isLeft) {
+		p.verdict = s.verdict("Stopped") // before a purge or a tidy
+	}
+	return p.text()
+}
 
 // ReportMarkdown is the report for a job summary or a pull request. stopped says why the job was cut short, or is nil.
 func (v *View) ReportMarkdown(s Summary, stopped error) string {
@@ -134,7 +140,7 @@ func (v *View) writeNotDeleted(section *entry, s Summary, alternatives alternati
 			return e.name(id)
 		}))
 		if errors.Is(first.Err, deleter.ErrStalePlan) {
-			e.labelled(field("fix:"), whole(v.Approvals.Renewal()))
+			e.labelled(field("fix:"), say("%s", v.Approvals.Renewal()))
 		} else {
 			v.writeFixes(e, first.BlockedBy, needs, instead)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
 
 // Summary is what a run came to.
@@ -41,9 +42,13 @@ func (v *View) Summarize(report *deleter.Report, run *Progress) Summary {
 			s.purged = append(s.purged, r.ID)
 		}
 	}
-	// A child has no result of its own, but cannot outlive its parent.
+	// A child has no result of its own, but cannot outlive its parent. An extension can, and is then a leftover.
+	left := ids.Set{}
+	for _, r := range report.Results {
+		left.Add(list.Map(r.Leftovers, func(l deleter.Leftover) string { return l.ID })...)
+	}
 	for _, id := range slices.Concat(v.Forecast.Deleted, v.Forecast.Held) {
-		if deleted.Encloses(id) {
+		if deleted.Encloses(id) && !left.Has(id) {
 			s.gone = append(s.gone, reported.AddNew(id)...)
 		}
 	}

@@ -47,7 +47,7 @@ func TestSubscriptionsAreNamed(t *testing.T) {
 
 	v.Swept, v.Subscriptions = []string{"S", "t", "u"}, map[string]string{"s": "Dev \x1b@all", "t": "Test"}
 	s := summaryOf(v, deleter.Result{ID: disk, Outcome: deleter.Deleted})
-	for _, text := range []string{v.PlanText(), v.ReportText(s)} {
+	for _, text := range []string{v.PlanText(), v.ReportText(s, nil)} {
 		assert.Contains(t, text, `  subscription s (Dev \x1b@all)`)
 		assert.Contains(t, text, "Subscription: t (Test), u\n"+outsideGroups)
 	}
@@ -83,7 +83,7 @@ func TestTheMarkdownSaysWhyARunWasStopped(t *testing.T) {
 	markdown := v.ReportMarkdown(s, errors.New("--deadline has passed\nrun again"))
 	assert.Contains(t, markdown, "**Stopped after 0s: 1 interrupted.**\n\n- **Stopped:** `--deadline has passed`\n  - `run again`\n")
 	assert.Contains(t, markdown, "- Warning: `an early warning`\n")
-	assert.NotContains(t, v.ReportText(s), "an early warning")
+	assert.NotContains(t, v.ReportText(s, nil), "an early warning")
 }
 
 // BenchmarkLargePlan has one lock that blocks each step, and for each step a user of its own.
