@@ -23,7 +23,7 @@ func (j *job) prepare(ctx context.Context, in *source) error {
 		}
 	}
 	j.graph, j.keep, j.plan = deleter.NewGraph(j.client), newKeeper(j.request.KeepRules), new(deleter.Plan)
-	for _, step := range []func(context.Context, *source) error{j.verifySpelling, j.verifyKeptIDs, j.verifyKeptTypes, j.fillGraph} {
+	for _, step := range []func(context.Context, *source) error{j.verifySpelling, j.verifyKeptIDs, j.fillGraph, j.verifyKeptTypes} {
 		if err := step(ctx, in); err != nil {
 			return err
 		}
@@ -46,7 +46,7 @@ func (j *job) prepare(ctx context.Context, in *source) error {
 	}
 	j.planned, j.known = actionsOf(j.plan), knownTo(approved, j.plan.Kept)
 	for _, a := range j.opts.allow {
-		if a.ID != "" && !j.planned.has(a.Kind, a.ID) {
+		if a.ID != "" && !j.planned.has(a.Kind, a.ID) && !ids.SetOf(j.dataSources...).Has(a.ID) {
 			j.view.Warn("The plan does not need %s", a.Flag())
 		}
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/disarm/disarm/armtest"
 )
 
 // Each of these slips would delete something that was meant to stay.
@@ -184,11 +186,12 @@ func TestWithAttachedStopsForADataSourceThatGoesAlong(t *testing.T) {
 	inWorld(t, func(t *testing.T, w *world) {
 		reads := `[{"mode": "data", "type": "azurerm_managed_disk", "instances": [{"attributes": {"id": "` + disk2 + `"}}]}, `
 		w.stdin = strings.Replace(stateOf("azurerm_linux_virtual_machine", machine2), "[", reads, 1)
-		_, text := w.delete(exitMisuse, "--with-attached")
+		_, text := w.delete(exitMisuse, "--with-attached", "--allow", "delete")
 		assert.Contains(t, text, "is only a data source")
 		assert.Empty(t, w.writes())
 		plan, _ := w.runJSON(exitDone, "--with-attached", "--allow", "delete="+disk2)
 		assert.Equal(t, 1, plan.Totals["withData"])
+		assert.NotContains(t, strings.Join(plan.Warnings, " "), "does not need")
 
 		w.delete(exitDone, "--with-attached", "--keep", disk2, "--allow", "detach")
 		w.exist(true, disk2)
@@ -201,5 +204,15 @@ func TestLocksCanBeKeptByType(t *testing.T) {
 		w.delete(exitIncomplete, "--keep-type", "Microsoft.Authorization/locks", "--allow", "detach,unlock", group)
 		w.exist(true, lock, storage)
 		w.exist(false, vault)
+	})
+}
+
+func TestAKeptTypeIsConfirmedInASubscriptionThatCanBeRead(t *testing.T) {
+	inWorld(t, func(t *testing.T, w *world) {
+		hidden := "1" + subscription[1:]
+		w.loadGroup("ci-1", 0, nil)
+		require.NoError(t, w.Inject(armtest.Fault{Path: hidden, Status: 403, Code: "AuthorizationFailed"}))
+		w.run(exitIncomplete, append([]string{"--subscription", hidden}, sweepCI("--keep-going", "--keep-type", "Microsoft.KeyVault/vaults")...)...)
+		w.exist(false, demoGroups+"ci-1")
 	})
 }

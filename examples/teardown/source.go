@@ -25,14 +25,6 @@ type source struct {
 	sweep *sweep.Rule // nil for any other source
 }
 
-// someSubscription returns the GUID of one that the source concerns, or "" if it names none.
-func (s *source) someSubscription() string {
-	if s.sweep != nil {
-		return s.sweep.Subscriptions[0]
-	}
-	return cmp.Or(list.Map(s.Named(), ids.Subscription)...)
-}
-
 // readSource reads and checks all that was given. Each of its errors is a misuse.
 func readSource(ctx context.Context, opts *options, sys system) (_ *source, err error) {
 	var in *input.Input

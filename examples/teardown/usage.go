@@ -23,7 +23,8 @@ What to delete:
   --subscription GUID  default: AZURE_SUBSCRIPTION_ID, ARM_SUBSCRIPTION_ID,
                        or for -g the Azure CLI's *
   --from FILE          ids or URLs, one a line; the JSON or CSV of az, the
-                       portal or PowerShell; a Terraform state; a saved plan
+                       portal or PowerShell; a Terraform state; a saved plan.
+                       "-" is standard input
   --empty              leave the groups themselves
   --with-attached      take a machine's NICs, disks and addresses too
 

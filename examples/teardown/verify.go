@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
+	"github.com/disarm/disarm/examples/teardown/internal/input"
 	"github.com/disarm/disarm/examples/teardown/internal/list"
 	"github.com/disarm/disarm/examples/teardown/internal/misuse"
 	"github.com/disarm/disarm/examples/teardown/internal/render"
@@ -64,7 +66,11 @@ func (j *job) verifyGoneIDs() error {
 
 // verifyKeptTypes refuses a type to keep unless a run is sure to see the resources of that type.
 func (j *job) verifyKeptTypes(ctx context.Context, in *source) error {
-	subscription := in.someSubscription()
+	subscription := cmp.Or(list.Map(j.request.IDs, ids.Subscription)...)
+	if subscription == "" && in.sweep != nil && j.view.Unread == nil {
+		// A typo should show on the first night, not on the first night that has something to delete.
+		subscription = in.sweep.Subscriptions[0]
+	}
 	if subscription == "" {
 		return nil
 	}
@@ -189,16 +195,17 @@ func (j *job) warnIfOnlyElsewhere(rule string, groups ids.Set) {
 	j.view.Warn("%s matches only in other groups.", rule)
 }
 
-// verifyDataSources makes sure that what --with-attached has left out is not taken along in any case.
+// verifyDataSources makes sure that what --with-attached has left out does not go in another way, such as by a deleteOption.
 func (j *job) verifyDataSources() error {
 	atRisk := ids.SetOf(slices.Concat(j.view.Forecast.Deleted, j.view.Forecast.Held)...)
 	for _, id := range j.dataSources {
-		if atRisk.Has(id) && !j.keep.ids.Has(id) && !j.Covers(deleter.Action{Kind: deleter.ActionDelete, ID: id}) {
-			return misuse.Errorf("%s is only a data source in the state, but Azure would delete it with what it is attached to; "+
-				"to leave it, add --keep with its id and --allow detach, and to lose it, add --allow delete= with its id", id)
-		}
-		if !atRisk.Has(id) {
+		isItsApproval := func(a input.Approval) bool { return a.Kind == deleter.ActionDelete && ids.Equal(a.ID, id) }
+		switch {
+		case !atRisk.Has(id):
 			j.view.Warn("--with-attached leaves out %s, which is a data source in the state.", render.Name(id))
+		case !j.keep.ids.Has(id) && !slices.ContainsFunc(j.opts.allow, isItsApproval):
+			return misuse.Errorf("%s is only a data source in the state, but this run would delete it; "+
+				"to leave it, add --keep with its id and --allow detach, and to lose it, add --allow delete= with its id", id)
 		}
 	}
 	return nil
