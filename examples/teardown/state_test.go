@@ -182,3 +182,16 @@ func TestAChildThatTheStateLacks(t *testing.T) {
 		})
 	})
 }
+
+func TestStatesOfOtherForms(t *testing.T) {
+	endToEnd(t, func(t *testing.T, w *world) {
+		w.stdin = `{"version": 3, "terraform_version": "0.11.13", "lineage": "x", "modules": [{"path": ["root"], "resources": {}}]}`
+		_, stderr := w.run(exitMisuse)
+		assert.Contains(t, stderr, "state pull")
+
+		w.load(object{"id": alerts})
+		w.stdin = stateOf("azurerm_monitor_action_group", strings.ReplaceAll(alerts, " ", "%20"))
+		w.delete(exitDone)
+		w.exist(false, alerts)
+	})
+}
