@@ -13,8 +13,8 @@ import (
 type Forecast struct {
 	// Deleted holds the steps that go, what goes along with them, and what approved actions remove for good.
 	Deleted []string
-	// Held holds the steps that are expected to stay against the caller's wish, with what they would take along or have tidied.
-	// A run tries them, and they go if what is in their way has gone by then.
+	// Held holds the steps that are expected to stay against the caller's wish, and what their deletes would take
+	// along or lead to tidying. A run tries them, and they go if what is in their way has gone by then.
 	Held   []string
 	Kept   []string
 	Absent []string
@@ -27,7 +27,8 @@ type Forecast struct {
 	Blockers map[string][]Blocker
 }
 
-// Change is an approved action. If its Kind is "", it is the delete of the step ID, and only With is outside the graph.
+// Change is something that a run does outside the graph. Most are approved actions. A Change with no Kind is a cascade:
+// ID is then a step of the plan, and With is what its delete removes outside the graph, such as a machine's disk.
 type Change struct {
 	Action
 	With   []string // what goes along with it

@@ -59,11 +59,12 @@ func parseExpiry(text string) (time.Time, error) {
 func parseUnixSeconds(digits string) (time.Time, error) {
 	seconds, _ := strconv.ParseInt(digits, 10, 64) // ten digits always fit
 	expiry := time.Unix(seconds, 0).UTC()
-	_, notAnHour := time.Parse("2006010215", digits)
+	_, err := time.Parse("2006010215", digits)
+	isDateAndHour := err == nil && strings.HasPrefix(digits, "20")
 	switch {
 	case expiry.Year() < firstYearOfARM:
 		return time.Time{}, fmt.Errorf("as Unix seconds is in %d, before ARM existed", expiry.Year())
-	case notAnHour == nil && strings.HasPrefix(digits, "20"):
+	case isDateAndHour:
 		return time.Time{}, errors.New("can be Unix seconds, or a date and an hour: write it as in 2027-04-03T18:00:00Z")
 	}
 	return expiry, nil

@@ -16,7 +16,7 @@ import (
 func (j *job) apply(ctx context.Context) error {
 	host, _ := os.Hostname() // the journal does without it
 	err := j.journal.Start(journal.Run{
-		Who: j.who, Host: host, Endpoint: j.plan.Endpoint, Subscriptions: j.subscriptions(), Args: j.opts.args, Version: version(),
+		Who: j.who, Host: host, Endpoint: j.plan.Endpoint, Subscriptions: j.view.SubscriptionIDs(), Args: j.opts.args, Version: version(),
 	})
 	if err != nil {
 		return beforeAnyWrite(ctx, err)
@@ -46,7 +46,7 @@ func (j *job) apply(ctx context.Context) error {
 }
 
 // execute calls Apply. It returns an error only if the run did not begin, since the report explains any other.
-// It calls stop if the journal fails, which also ends the retries of the writes that the journal has.
+// It calls stop if the journal fails, since an error from OnWrite alone would let earlier writes go on retrying.
 func (j *job) execute(ctx context.Context, progress *render.Progress, stop func(error)) (*deleter.Report, error) {
 	if len(j.plan.Steps) == 0 {
 		return new(deleter.Report), nil

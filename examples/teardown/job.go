@@ -35,8 +35,8 @@ type job struct {
 	dataSources []string // of the state, which --with-attached has found and left out
 
 	plan    *deleter.Plan // the one that is printed, and applied
-	planned actionSet     // of plan
-	known   ids.Set       // see knownTo
+	planned actionSet     // the actions that plan shows
+	known   ids.Set       // the resources that the approved plan shows; any other blocker is new
 
 	view     render.View
 	summary  *os.File                        // nil without --summary

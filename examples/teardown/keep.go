@@ -91,7 +91,8 @@ func tagMatches(rule, name, value string) bool {
 	return sameText(name, wantName) && sameText(value, wantValue)
 }
 
-// tagNearlyMatches also returns the tag in the rule's form. That has the value only if the rule nearly has it.
+// tagNearlyMatches reports whether a rule may be a slip for a tag, and returns the tag as a message may show it. A value
+// can be a secret, so it is shown only if the user has typed nearly the same.
 func tagNearlyMatches(rule, name, value string) (tag string, near bool) {
 	wantName, wantValue, hasValue := strings.Cut(rule, "=")
 	switch {

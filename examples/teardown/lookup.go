@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"maps"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -44,29 +42,16 @@ func (j *job) describeBlockers(ctx context.Context) {
 			}
 		}
 	}
-	j.view.Details = readDetails[render.Details](ctx, j.client, ids.SetOf().AddNew(blockers...))
+	j.view.Details = readDetails[render.Details](ctx, j.client, ids.Distinct(blockers))
 }
 
 // nameSubscriptions reads the names by which people know the subscriptions.
 func (j *job) nameSubscriptions(ctx context.Context) {
 	j.view.Subscriptions = make(map[string]string)
-	subscriptions := list.Map(j.subscriptions(), func(guid string) string { return "/subscriptions/" + guid })
+	subscriptions := list.Map(j.view.SubscriptionIDs(), func(guid string) string { return "/subscriptions/" + guid })
 	for id, body := range readDetails[struct{ DisplayName string }](ctx, j.client, subscriptions) {
 		j.view.Subscriptions[ids.Subscription(id)] = body.DisplayName
 	}
-}
-
-// subscriptions returns the GUIDs of those that the job sweeps, or may change.
-func (j *job) subscriptions() []string {
-	found := ids.SetOf(j.view.Swept...)
-	for _, step := range j.plan.Steps {
-		found.Add(ids.Subscription(step.ID))
-	}
-	for _, change := range j.view.Forecast.Changes {
-		found.Add(ids.Subscription(change.ID))
-	}
-	delete(found, "")
-	return slices.Sorted(maps.Keys(found))
 }
 
 // readDetails returns a part of each resource's body, by key. It leaves out a resource that cannot be read.

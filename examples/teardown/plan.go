@@ -39,24 +39,36 @@ func (j *job) prepare(ctx context.Context, in *source) error {
 	if err := j.verifyGoneIDs(); err != nil {
 		return err
 	}
-	j.request.RecordSteps(j.plan)
-	approved := j.plan
-	if j.saved != nil {
-		approved = &j.saved.Plan
-	}
-	j.planned, j.known = actionsOf(j.plan), knownTo(approved, j.plan.Kept)
-	for _, a := range j.opts.allow {
-		if a.ID != "" && !j.planned.has(a.Kind, a.ID) && !ids.SetOf(j.dataSources...).Has(a.ID) {
-			j.view.Warn("The plan does not need %s", a.Flag())
-		}
-	}
-	j.view.Request, j.view.Plan, j.view.Forecast = j.request, j.plan, j.plan.Forecast(j.allows)
+	j.recordPlan()
+	j.warnOfNeedlessApprovals()
 	if err := j.verifyDataSources(); err != nil {
 		return err
 	}
 	j.describeBlockers(ctx)
 	j.nameSubscriptions(ctx)
 	return nil
+}
+
+// recordPlan works out from the plan what the output and the advice need.
+func (j *job) recordPlan() {
+	approved := j.plan
+	if j.saved != nil {
+		approved = &j.saved.Plan
+	}
+	j.planned, j.known = actionsOf(j.plan), knownTo(approved, j.plan.Kept)
+	j.request.RecordSteps(j.plan)
+	j.view.Request, j.view.Plan, j.view.Forecast = j.request, j.plan, j.plan.Forecast(j.allows)
+}
+
+// warnOfNeedlessApprovals warns of each --allow KIND=ID that names no action of the plan. One for a data source
+// is needed without an action: see verifyDataSources.
+func (j *job) warnOfNeedlessApprovals() {
+	dataSources := ids.SetOf(j.dataSources...)
+	for _, a := range j.opts.allow {
+		if a.ID != "" && !j.planned.has(a.Kind, a.ID) && !dataSources.Has(a.ID) {
+			j.view.Warn("The plan does not need %s", a.Flag())
+		}
+	}
 }
 
 // makePlan plans, and warns of what the plan reveals about the command.
@@ -83,7 +95,8 @@ func (j *job) makePlan(ctx context.Context) error {
 
 func (j *job) planGraph(ctx context.Context) (*deleter.Plan, error) {
 	// Keep is shown only what can be listed, which an extension or a child of a rare type cannot.
-	if err := addAll(j.graph, ids.SetOf(j.keep.gone...).AddNew(j.keep.IDs...)); err != nil {
+	existing := slices.DeleteFunc(slices.Clone(j.keep.IDs), ids.SetOf(j.keep.gone...).Has)
+	if err := addAll(j.graph, existing); err != nil {
 		return nil, err
 	}
 	return j.newDeleter().Plan(ctx, j.graph)
@@ -108,7 +121,7 @@ func (j *job) withAdvice(err error) error {
 
 // checkLimits counts the blocked resources too, since the run tries to delete them.
 func (j *job) checkLimits() error {
-	atRisk := ids.SetOf().AddNew(slices.Concat(j.view.Forecast.Deleted, j.view.Forecast.Held, j.view.Forecast.Purged)...)
+	atRisk := ids.Distinct(slices.Concat(j.view.Forecast.Deleted, j.view.Forecast.Held, j.view.Forecast.Purged))
 	if groups := ids.CountGroups(atRisk); j.opts.maxGroups > 0 && groups > j.opts.maxGroups {
 		return fmt.Errorf("the run would delete in %d groups, and --max-groups is %d\nnothing was deleted", groups, j.opts.maxGroups)
 	}

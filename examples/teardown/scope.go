@@ -47,7 +47,7 @@ func (j *job) addIDs(ctx context.Context, given []string) error {
 
 // addSweep adds the groups that a rule chooses.
 func (j *job) addSweep(ctx context.Context, rule sweep.Rule) error {
-	j.view.Swept = ids.SetOf().AddNew(rule.Subscriptions...)
+	j.view.Swept = ids.Distinct(rule.Subscriptions)
 	for _, subscription := range j.view.Swept {
 		rule.Subscriptions = []string{subscription}
 		choices, err := sweep.Groups(ctx, j.client, rule)

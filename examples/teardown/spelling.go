@@ -10,14 +10,13 @@ import (
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
 	"github.com/disarm/disarm/examples/teardown/internal/input"
 	"github.com/disarm/disarm/examples/teardown/internal/misuse"
-	"github.com/disarm/disarm/examples/teardown/internal/render"
 )
 
 // verifySpelling refuses an id to delete or to keep that does not exist as it is spelled, where another
 // reading does. The run would report the first as absent, and the second would protect nothing.
 func (j *job) verifySpelling(ctx context.Context, in *source) error {
 	typed := ids.SetOf(slices.Concat(in.IDs, j.opts.keep.IDs)...)
-	errs := inParallel(ids.SetOf().AddNew(slices.Concat(in.Named(), j.request.KeepRules.IDs)...), func(id string) error {
+	errs := inParallel(ids.Distinct(slices.Concat(in.Named(), j.request.KeepRules.IDs)), func(id string) error {
 		// A plan or a state was not pasted, and must run again after a name with such a space has gone.
 		var space string
 		if typed.Has(id) {
@@ -50,7 +49,7 @@ func (j *job) verifyNoneExists(ctx context.Context, id string, readings []input.
 		case found:
 			return misuse.Errorf("an id was not found as it is written, but %q exists; %s", other.ID, other.Cure)
 		case err != nil && !errclass.Is(err, errclass.Invalid):
-			return fmt.Errorf("%s was not found, and another reading of it cannot be read: %w", input.Quote(id), render.Brief(err))
+			return fmt.Errorf("%s was not found, and another reading of it cannot be read: %w", input.Quote(id), err)
 		}
 	}
 	return nil

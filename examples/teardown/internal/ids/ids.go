@@ -63,6 +63,9 @@ func CountGroups(ids []string) int {
 	return len(groups)
 }
 
+// Distinct returns each id once, in its first spelling.
+func Distinct(ids []string) []string { return Set{}.AddNew(ids...) }
+
 // Set holds ids by their keys.
 type Set map[string]bool
 

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
 	"github.com/disarm/disarm/examples/teardown/internal/list"
 )
@@ -15,15 +14,23 @@ type subscription struct {
 	Name string `json:"name,omitempty"` // "" if it could not be read
 }
 
-// subscriptions returns those of the sweep and of the plan, and any other whose name was read, in the order of their GUIDs.
-func (v *View) subscriptions() []subscription {
+// SubscriptionIDs returns the sorted GUIDs of the subscriptions that the job sweeps, or may change.
+func (v *View) SubscriptionIDs() []string {
 	guids := ids.SetOf(v.Swept...)
-	guids.Add(slices.Collect(maps.Keys(v.Subscriptions))...)
 	if v.Plan != nil {
-		guids.Add(list.Map(v.Plan.Steps, func(s deleter.Step) string { return ids.Subscription(s.ID) })...)
+		for _, step := range v.Plan.Steps {
+			guids.Add(ids.Subscription(step.ID))
+		}
+		for _, change := range v.Forecast.Changes {
+			guids.Add(ids.Subscription(change.ID))
+		}
 	}
 	delete(guids, "")
-	return list.Map(slices.Sorted(maps.Keys(guids)), func(guid string) subscription { return subscription{guid, v.Subscriptions[guid]} })
+	return slices.Sorted(maps.Keys(guids))
+}
+
+func (v *View) subscriptions() []subscription {
+	return list.Map(v.SubscriptionIDs(), func(guid string) subscription { return subscription{guid, v.Subscriptions[guid]} })
 }
 
 func (v *View) subscriptionName(guid string) phrase {
