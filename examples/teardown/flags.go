@@ -134,8 +134,11 @@ func parseFlags(args []string) (*options, error) {
 
 // endsInKeep reports whether the last of some flags is a --keep.
 func endsInKeep(flags []string) bool {
-	name := func(fromEnd int) string { return strings.TrimLeft(flags[len(flags)-fromEnd], "-") }
-	return len(flags) >= 1 && strings.HasPrefix(name(1), "keep=") || len(flags) >= 2 && name(2) == "keep"
+	isKeep := func(arg string) bool { return arg == "--keep" || arg == "-keep" }
+	if len(flags) >= 2 && isKeep(flags[len(flags)-2]) {
+		return true
+	}
+	return len(flags) >= 1 && isKeep(strings.Split(flags[len(flags)-1], "=")[0])
 }
 
 func (o *options) checkCombination() error {

@@ -216,3 +216,12 @@ func TestAKeptTypeIsConfirmedInASubscriptionThatCanBeRead(t *testing.T) {
 		w.exist(false, demoGroups+"ci-1")
 	})
 }
+
+func TestIDsFollowAKeep(t *testing.T) {
+	for flags, want := range map[string]bool{
+		"--keep A": true, "-v -keep=A": true,
+		"": false, "--keep A -v": false, "--keep A --keep-tag keep=1": false, "--keep A --keep-tag keep -v": false,
+	} {
+		assert.Equal(t, want, endsInKeep(strings.Fields(flags)), flags)
+	}
+}

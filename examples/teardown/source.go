@@ -38,7 +38,7 @@ func readSource(ctx context.Context, opts *options, sys system) (_ *source, err 
 		in, err = readGroups(ctx, opts, sys.stderr)
 	case opts.ids != nil:
 		in, err = input.FromArguments(opts.ids, func(i int) string { return fmt.Sprintf("id %d", i+1) })
-		if err == nil && opts.idsFollowKeep && opts.keep.IDs != nil {
+		if err == nil && opts.idsFollowKeep {
 			err = checkNothingIsPiped(ctx, sys.stdin, in.IDs, opts.keep.IDs[len(opts.keep.IDs)-1])
 		}
 	default:
