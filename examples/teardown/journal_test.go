@@ -94,13 +94,18 @@ func TestJournal(t *testing.T) {
 }
 
 func TestARunThatIsKilledHasEachWriteInItsJournal(t *testing.T) {
-	for n := 1; n <= 6; n++ { // two deletes that are refused, the lock, the deletes again, and the lock again
+	for n := 1; n <= 6; n++ { // the machine's refused delete, the lock, the machine again, its two disks, and the lock again
 		t.Run(strconv.Itoa(n), func(t *testing.T) {
 			throughBinary(t, func(t *testing.T, w *world) {
 				path := filepath.Join(t.TempDir(), "journal.jsonl")
 				w.loadLockedGroup()
-				w.load(object{"id": diskIn("ours") + "2"})
-				cmd := w.command("--delete", "--yes", "--journal", path, "--allow", "unlock", diskIn("ours"), diskIn("ours")+"2")
+				// The disks wait for the machine, so no delete can race with the removal of the lock.
+				const machine = ours + "Compute/virtualMachines/m"
+				system, data := diskIn("ours"), diskIn("ours")+"2"
+				w.load(object{"id": data}, object{"id": machine, "properties": object{"storageProfile": object{
+					"osDisk": object{"managedDisk": object{"id": system}}, "dataDisks": []object{{"managedDisk": object{"id": data}}},
+				}}})
+				cmd := w.command("--delete", "--yes", "--journal", path, "--allow", "unlock", machine, system, data)
 				require.NoError(t, cmd.Start())
 				require.Eventually(t, func() bool { return len(w.writes()) >= n }, time.Minute, time.Millisecond)
 				_, _ = cmd.Process.Kill(), cmd.Wait() // after its last write it may have ended already
