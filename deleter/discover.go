@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
@@ -48,29 +49,34 @@ func (g *Graph) discover(ctx context.Context, ids []string, find func(*store.Sto
 	ctx, endSpan := g.client.startSpan(ctx, "deleter.Discover")
 	defer func() { endSpan(err) }()
 
-	s := g.storeForDiscover()
-	found, errs := make([][]target.Target, len(ids)), make([]error, len(ids))
+	parsed, errs := make([]armid.ID, len(ids)), make([]error, len(ids))
+	for i, id := range ids {
+		parsed[i], errs[i] = target.ParseID(id)
+	}
+	s := store.New(g.client.toARM(), g.apiVersion).Since(time.Now())
+	s.ExpectDiscovery(ctx, parsed)
+	found := make([][]target.Target, len(ids))
 	store.Parallel(len(ids), func(i int) {
-		id, err := target.ParseID(ids[i])
-		if err == nil {
-			found[i], err = find(s, ctx, id)
+		if errs[i] == nil {
+			found[i], errs[i] = find(s, ctx, parsed[i])
 		}
-		if err != nil {
-			found[i], errs[i] = nil, fmt.Errorf("deleter: discovering %q: %w", ids[i], errtext.Brief(err))
+		if errs[i] != nil {
+			found[i], errs[i] = nil, fmt.Errorf("deleter: discovering %q: %w", ids[i], errtext.Brief(errs[i]))
 		}
 	})
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.merge(slices.Concat(found...))
+	g.addDiscovered(slices.Concat(found...), s)
 	return errors.Join(errs...)
 }
 
-// storeForDiscover returns the store that keeps Discover's reads for the next run.
-func (g *Graph) storeForDiscover() *store.Store {
+// addDiscovered adds resources to the graph, and keeps what s has read of them for the next run.
+func (g *Graph) addDiscovered(found []target.Target, s *store.Store) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.reads == nil {
-		g.reads = store.New(g.client.toARM(), g.apiVersion)
+		g.reads = store.New(nil, nil)
 	}
-	return g.reads
+	for _, t := range found {
+		g.reads.TakeOver(s, t.ID)
+	}
+	g.merge(found)
 }

@@ -56,9 +56,21 @@ func (c *Client) Locks(ctx context.Context, scope armid.ID) ([]*Document, error)
 	return c.list(ctx, request{path: scope.Path() + catalog.LocksPath, version: catalog.LocksAPIVersion}, listOptions{of: scope.Group()})
 }
 
-// Siblings lists the collection that id is in, with whole bodies. It gives up after limit items, if that is not 0.
-func (c *Client) Siblings(ctx context.Context, id armid.ID, limit int) ([]*Document, error) {
-	return c.listAt(ctx, Call{Path: path.Dir(id.String())}, listOptions{within: id.Parent(), limit: limit})
+// Siblings lists the collection that id is in, with whole bodies.
+func (c *Client) Siblings(ctx context.Context, id armid.ID) ([]*Document, error) {
+	items, _, err := c.ListByType(ctx, id, id.Parent(), 0)
+	return items, err
+}
+
+// ListByType lists the resources of id's type in a scope, with whole bodies. The scope is id's parent or, if that is a
+// group, its subscription. It gives up after limit items, if that is not 0. pages is 1 only if one answer held them all.
+func (c *Client) ListByType(ctx context.Context, id, scope armid.ID, limit int) (items []*Document, pages int, err error) {
+	address := path.Dir(id.String())
+	if scope.Key() != id.Parent().Key() {
+		address = scope.String() + "/providers/" + id.Type()
+	}
+	items, err = c.listAt(ctx, Call{Path: address}, listOptions{within: scope, limit: limit, pages: &pages})
+	return items, pages, err
 }
 
 // List reads the collection that a call addresses. Its items may be anywhere: a plan lists the sites
@@ -86,6 +98,7 @@ type listOptions struct {
 	within armid.ID // if it is set, items that are not in it are left out
 	limit  int
 	date   *time.Time // if it is set, a complete listing stores the Date header of its last page here
+	pages  *int       // if it is set, a complete listing stores about how many pages it had here
 }
 
 // list keeps an item whose id is not [armid.ID.Addressable], since it exists all the same. Only one with no
@@ -93,6 +106,8 @@ type listOptions struct {
 func (c *Client) list(ctx context.Context, r request, opts listOptions) (resources []*Document, err error) {
 	defer func() { c.outages.note(ctx, opts.of, err) }()
 	var last *http.Response
+	var counted *http.Response
+	pagesWithItems := 0
 	retry := &pager.Options{RetryFor: max(time.Nanosecond, c.patience(ctx, opts.of))}
 	for item, err := range pager.List[json.RawMessage](policy.WithCaptureResponse(ctx, &last), c.arm, r.target(), retry) {
 		if err != nil {
@@ -100,6 +115,9 @@ func (c *Client) list(ctx context.Context, r request, opts listOptions) (resourc
 				err = fmt.Errorf("%w: %w", ErrFirstPage, err)
 			}
 			return nil, err
+		}
+		if last != counted {
+			counted, pagesWithItems = last, pagesWithItems+1
 		}
 		body, _ := decode(item) // what is no object has no id
 		text := "/" + strings.Trim(jsonpath.Text(body, "id"), "/")
@@ -117,6 +135,11 @@ func (c *Client) list(ctx context.Context, r request, opts listOptions) (resourc
 	}
 	if opts.date != nil && last != nil {
 		*opts.date, _ = http.ParseTime(last.Header.Get("Date")) // an error leaves it zero
+	}
+	if opts.pages != nil {
+		if *opts.pages = 1; !isFirstPage(last, r) {
+			*opts.pages = max(2, pagesWithItems)
+		}
 	}
 	return resources, nil
 }

@@ -144,7 +144,7 @@ func TestAllKindsOfQueryAndTheirPagesShareTheQuota(t *testing.T) {
 		for range 12 {
 			_, err := r.client.Search(r.Context(), []string{"one"})
 			require.NoError(r, err)
-			_, err = r.client.SearchGroup(Optional(r.Context()), mustParse(r.T, pacedGroup))
+			_, err = r.client.SearchGroups(Optional(r.Context()), mustParse(r.T, pacedGroup))
 			require.NoError(r, err)
 		}
 		assert.Len(r, r.arm.Requests(), 36, "none is throttled and sent again")

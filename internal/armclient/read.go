@@ -37,6 +37,9 @@ type Document struct {
 
 	once  sync.Once
 	facts *refs.Facts
+
+	childrenOnce sync.Once
+	children     map[string]map[string]any
 }
 
 func newDocument(id armid.ID, body map[string]any) *Document {
@@ -50,6 +53,12 @@ func (r *Document) State() provisioning.State { return provisioning.Of(r.Body) }
 func (r *Document) Facts() *refs.Facts {
 	r.once.Do(func() { r.facts = refs.Read(r.ID, r.Body) })
 	return r.facts
+}
+
+// Child returns the body of a child that is in this one, or nil. It is safe for concurrent use.
+func (r *Document) Child(id armid.ID) map[string]any {
+	r.childrenOnce.Do(func() { r.children = refs.Children(r.ID, r.Body) })
+	return r.children[id.Key()]
 }
 
 // Clone returns a copy whose body may be changed.
@@ -143,7 +152,7 @@ func (c *Client) getPart(ctx context.Context, id armid.ID, pinned string) (*Docu
 	if err != nil {
 		return nil, err
 	}
-	body := refs.Child(parent.ID, parent.Body, id)
+	body := parent.Child(id)
 	if body == nil {
 		return nil, absent(id)
 	}
@@ -153,7 +162,7 @@ func (c *Client) getPart(ctx context.Context, id armid.ID, pinned string) (*Docu
 // getListed reads a resource that cannot be addressed from the listing of its type. It never finds it absent,
 // since two listings may spell an odd name differently.
 func (c *Client) getListed(ctx context.Context, id armid.ID, unaddressable error) (*Document, error) {
-	siblings, err := c.Siblings(Optional(ctx), id, 0) // the caller retries
+	siblings, err := c.Siblings(Optional(ctx), id) // the caller retries
 	if errclass.Is(err, errclass.Transient, errclass.Throttled) {
 		return nil, err
 	}

@@ -75,10 +75,15 @@ func (c *Client) searchMentions(ctx context.Context, kind queryKind, terms []str
 	return c.search(ctx, kind, spellings, func(armid.ID) bool { return true })
 }
 
-// SearchGroup asks Resource Graph for the resources in a group. Their bodies have an id, a type, a location,
+// SearchGroups asks Resource Graph for the resources in the groups. Their bodies have an id, a type, a location,
 // tags and managedBy, and no properties.
-func (c *Client) SearchGroup(ctx context.Context, group armid.ID) ([]*Document, error) {
-	return c.search(ctx, byGroup, lowerSpellings(group.Subscription()+"/"+group.Name()), group.Contains)
+func (c *Client) SearchGroups(ctx context.Context, groups ...armid.ID) ([]*Document, error) {
+	var terms []string
+	wanted := make(map[string]bool)
+	for _, group := range groups {
+		terms, wanted[group.Key()] = append(terms, lowerSpellings(group.Subscription()+"/"+group.Name())...), true
+	}
+	return c.search(ctx, byGroup, terms, func(id armid.ID) bool { return wanted[id.Group().Key()] })
 }
 
 var finalSigma = regexp.MustCompile(`σ(\PL|$)`)

@@ -123,7 +123,7 @@ func TestGroupsAndTypesShareAQueryButNotItsRows(t *testing.T) {
 			typ, name := fmt.Sprint("Example.Things/kind", i), fmt.Sprint("thing", i)
 			r.loadMention(group+"/providers/"+typ+"/"+name, "one")
 			all.Go(func() {
-				rows, err := r.client.SearchGroup(r.Context(), mustParse(r.T, armid.Key(group)))
+				rows, err := r.client.SearchGroups(r.Context(), mustParse(r.T, armid.Key(group)))
 				assert.NoError(r, err)
 				if assert.Equal(r, []string{name}, names(rows)) {
 					assert.NotContains(r, rows[0].Body, "properties")
@@ -161,7 +161,7 @@ func TestACloudWithoutResourceGraph(t *testing.T) {
 		withRig(t, fakearm.Options{}, func(r *rig) {
 			r.arm.Inject(tc.fault)
 			_, byTerm := r.client.Search(r.Context(), []string{"one"})
-			_, inGroup := r.client.SearchGroup(r.Context(), mustParse(r.T, pacedGroup))
+			_, inGroup := r.client.SearchGroups(r.Context(), mustParse(r.T, pacedGroup))
 			_, ofType := r.client.SearchTable(r.Context(), "dnsresources", []string{"Example.Things/things"}, []string{"one"})
 			for _, err := range []error{byTerm, inGroup, ofType} {
 				require.Error(r, err)
@@ -176,7 +176,7 @@ func TestAMissingSecondPageIsAPlainFailure(t *testing.T) {
 	withRig(t, fakearm.Options{PageSize: 1}, func(r *rig) {
 		r.load(pacedThings+"a", pacedThings+"b")
 		r.arm.Inject(fakearm.Fault{Skip: 1, Status: http.StatusNotFound})
-		rows, err := r.client.SearchGroup(r.Context(), mustParse(r.T, pacedGroup))
+		rows, err := r.client.SearchGroups(r.Context(), mustParse(r.T, pacedGroup))
 		require.Error(r, err)
 		assert.NotErrorIs(r, err, ErrNoSearch)
 		assert.Empty(r, rows)

@@ -22,8 +22,8 @@ func (c *Client) Groups(ctx context.Context, subscription armid.ID) (groups []*D
 }
 
 // Resources lists the tracked resources of a subscription, as [Client.Contents] lists those of a group.
-// Their bodies have tags and a createdTime, and no properties.
-func (c *Client) Resources(ctx context.Context, subscription armid.ID) ([]*Document, error) {
+// Their bodies have tags and a createdTime, and no properties. It gives up after limit items, if that is not 0.
+func (c *Client) Resources(ctx context.Context, subscription armid.ID, limit int) ([]*Document, error) {
 	r := request{path: subscription.Path() + "/resources", version: catalog.ResourcesAPIVersion, query: expandCreatedTime}
-	return c.list(ctx, r, listOptions{of: subscription})
+	return c.list(ctx, r, listOptions{of: subscription, limit: limit})
 }

@@ -21,7 +21,7 @@ func TestASubscriptionsListingsHaveTagsAndTimes(t *testing.T) {
 			{"id": "`+pacedGroup+`2/providers/Example.Things/things/b", "tags": {"keep": "yes"}},
 			{"id": "/subscriptions/two/resourceGroups/g/providers/Example.Things/things/c"}]`)))
 		subscription := mustParse(r.T, "/subscriptions/one")
-		resources, err := r.client.Resources(r.Context(), subscription)
+		resources, err := r.client.Resources(r.Context(), subscription, 0)
 		require.NoError(r, err)
 		groups, date, err := r.client.Groups(r.Context(), subscription)
 		require.NoError(r, err)
@@ -34,7 +34,7 @@ func TestASubscriptionsListingsHaveTagsAndTimes(t *testing.T) {
 		}
 
 		r.arm.Inject(fakearm.Fault{Status: http.StatusOK, Body: `{"value": [{"name": "a"}]}`})
-		_, err = r.client.Resources(r.Context(), subscription)
+		_, err = r.client.Resources(r.Context(), subscription, 0)
 		assert.ErrorContains(r, err, "cannot be addressed")
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/disarm/disarm/internal/operation"
 	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
+	"github.com/disarm/disarm/provisioning"
 )
 
 // watch reads a resource between the polls of its delete, which Retry-After may space far wider
@@ -59,9 +60,14 @@ func (w *watch) seemsGone() {
 	w.watcher.SeemsGone()
 }
 
-// canWait reports whether the polls and reads that are left serve only the report. A child's do
-// not, since its siblings may be waiting for the write lock.
-func (w *watch) canWait() bool { return w.gone && !w.id.IsChild() && !w.watcher.HoldsUp() }
+// need says how much depends on the polls and reads that are left. A child's are always awaited, since its siblings
+// may be waiting for the write lock.
+func (w *watch) need() ratelimit.Need {
+	if !w.gone || w.id.IsChild() {
+		return ratelimit.Awaited
+	}
+	return w.watcher.Need()
+}
 
 func (w *watch) sleep(ctx context.Context, d time.Duration) error {
 	poll := time.Now().Add(d)
@@ -70,24 +76,72 @@ func (w *watch) sleep(ctx context.Context, d time.Duration) error {
 		if err := wait.Sleep(ctx, gap); err != nil {
 			return err
 		}
-		if !w.worthReading() {
-			continue
-		}
-		if _, err := w.read(ctx); errclass.Is(err, errclass.NotFound) {
-			w.seemsGone()
+		if awaited := w.watcher.Awaited(); (awaited || w.unpaced) && w.look(ctx, awaited) == Gone {
 			return nil // where a Retry-After still runs, the poller sleeps on
 		}
 	}
-	return wait.Sleep(ctx, time.Until(poll))
+	if err := wait.Sleep(ctx, time.Until(poll)); err != nil || !w.lastPollMatters() {
+		return err
+	}
+	return w.holdPoll(ctx, d)
 }
 
-// worthReading reports whether a read now could save time, and the budget allows it.
-func (w *watch) worthReading() bool {
-	awaited := w.watcher.Awaited()
-	if !awaited && !w.unpaced {
-		return false
+// lastPollMatters reports whether work waits for the operation's own end, which only a poll can show. No job waits for
+// a group, but the caller does, since its delete is the last of a chain.
+func (w *watch) lastPollMatters() bool {
+	return !w.unpaced && (w.id.IsGroup() || !w.watcher.Awaited() && w.watcher.Need() == ratelimit.Awaited)
+}
+
+// maxHold is how long a poll may be put off.
+const maxHold = 30 * time.Second
+
+// holdPoll puts off a poll that is due while the resource shows that it is being deleted. A poll that came a moment too
+// soon would bring another Retry-After, which is about d. It does so only while it looks more often than that.
+func (w *watch) holdPoll(ctx context.Context, d time.Duration) error {
+	latest := time.Now().Add(maxHold)
+	for !w.gone && w.gap() < min(d/2, time.Until(latest)) && w.look(ctx, true) == Going {
+		if err := wait.Sleep(ctx, w.gap()); err != nil {
+			return err
+		}
 	}
-	// No job waits for a group, but the caller does, since its delete is the last of a chain.
+	return nil
+}
+
+// Sighting is what a look at a resource has shown of its delete.
+type Sighting uint8
+
+// The sightings.
+const (
+	Unseen Sighting = iota // there was no way or no budget to look, or the read failed
+	AtRest                 // the resource shows no sign of the delete
+	Going
+	Gone
+)
+
+// look asks about the resource if the budget allows it. awaited says that other work waits for the answer.
+func (w *watch) look(ctx context.Context, awaited bool) (seen Sighting) {
+	hasSpare := w.limiter.HasSpareRead(w.id, ratelimit.Early)
+	if !hasSpare && awaited && !catalog.OnlyConnects(w.id) && w.limiter.HasSpareRead(w.id, ratelimit.Shared) {
+		seen = w.watcher.LookInListing(ctx, w.began)
+	}
 	overdue := (awaited || w.id.IsGroup()) && time.Since(w.began) >= w.typical
-	return w.limiter.HasSpareRead(w.id, overdue)
+	if seen == Unseen && (hasSpare || overdue && w.limiter.HasSpareRead(w.id, ratelimit.Overdue)) {
+		seen = sightingOf(w.read(ctx))
+	}
+	if seen == Gone {
+		w.seemsGone()
+	}
+	return seen
+}
+
+func sightingOf(resource *Document, err error) Sighting {
+	switch {
+	case errclass.Is(err, errclass.NotFound):
+		return Gone
+	case err != nil:
+		return Unseen
+	case resource.State().Is(provisioning.Deleting):
+		return Going
+	}
+	return AtRest
 }

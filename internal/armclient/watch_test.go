@@ -1,6 +1,7 @@
 package armclient
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"sync"
@@ -25,7 +26,15 @@ func (o *observer) Accepted()                     {}
 func (o *observer) Running(string, time.Duration) {}
 func (o *observer) Ended()                        {}
 func (o *observer) Awaited() bool                 { return o.awaited }
-func (o *observer) HoldsUp() bool                 { return o.holdsUp }
+
+func (o *observer) Need() ratelimit.Need {
+	if o.holdsUp {
+		return ratelimit.Awaited
+	}
+	return ratelimit.Deferred
+}
+
+func (o *observer) LookInListing(context.Context, time.Time) Sighting { return Unseen }
 
 func (o *observer) SeemsGone() {
 	if o.news.IsZero() {
@@ -112,6 +121,34 @@ func TestAConfirmationWaitsOnlyWhereItHoldsNothingUp(t *testing.T) {
 			r.deleteWatched(&observer{holdsUp: holdsUp})
 			assert.Equal(r, holdsUp, r.seconds() < 11, "the flood lasts 20 s")
 			others.Wait()
+		})
+	}
+}
+
+// The fake has a group's delete polled every 15 s.
+func TestAPollWaitsWhileTheResourceIsStillGoing(t *testing.T) {
+	const group = "/subscriptions/s/resourceGroups/slow"
+	for name, c := range map[string]struct {
+		takes  time.Duration
+		faults []fakearm.Fault
+		within float64
+	}{
+		"it ends before the poll":     {takes: 12 * time.Second, within: 16},
+		"it ends just after the poll": {takes: 17 * time.Second, within: 19},
+		"it fails":                    {12 * time.Second, []fakearm.Fault{{Kind: fakearm.FailOperation, ID: group, Code: "Stuck"}}, 16},
+		"reads go on showing it":      {12 * time.Second, []fakearm.Fault{{Kind: fakearm.LagReads, ID: group, Lag: 50 * time.Second}}, 62 + 21},
+	} {
+		t.Run(name, func(t *testing.T) {
+			opts := fakearm.Options{DeleteDurations: map[string]time.Duration{"Microsoft.Resources/resourceGroups": c.takes}}
+			withRig(t, opts, func(r *rig) {
+				r.load(group)
+				r.arm.Inject(c.faults...)
+				o := new(observer)
+				err := r.client.Delete(r.Context(), Deletion{ID: mustParse(r.T, group), Watcher: o}, o)
+				assert.Equal(r, r.arm.Exists(group), err != nil, "%v", err)
+				assert.Less(r, r.seconds(), c.within)
+				assert.False(r, slices.ContainsFunc(r.arm.Requests(), func(q fakearm.Request) bool { return q.Early }))
+			})
 		})
 	}
 }

@@ -43,8 +43,11 @@ type Watcher interface {
 	Awaited() bool
 	// SeemsGone says that the delete seems done. It is not the confirmation, and may come more than once.
 	SeemsGone()
-	// HoldsUp reports whether other work still waits for the confirmation.
-	HoldsUp() bool
+	// Need says how much depends on the last poll and the confirmation, once the delete seems done.
+	Need() ratelimit.Need
+	// LookInListing looks for the resource in a listing that many deletes share. began is when ARM took the delete.
+	// It is asked when there is no budget for a read of each resource.
+	LookInListing(ctx context.Context, began time.Time) Sighting
 }
 
 // LockWrites blocks until no other write of this client is under way in id's top-level resource,
@@ -116,7 +119,7 @@ func (c *Client) Delete(ctx context.Context, d Deletion, o Observer) error {
 	if d.Watcher != nil {
 		watch := newWatch(c.limiter, id, read, d.Watcher)
 		watch.unpaced = err == nil && resp.Header.Get("Retry-After") == ""
-		ctx, opts = ratelimit.Deferrable(ctx, watch.canWait), watch.addTo(opts)
+		ctx, opts = ratelimit.Deferrable(ctx, watch.need), watch.addTo(opts)
 	}
 	if err != nil {
 		return operation.ConfirmAbsent(ctx, withDefaults(ctx, opts, o))

@@ -106,7 +106,11 @@ func (e *Estate) add(parent *Resource, typ, name string, properties object, uses
 	default:
 		r.ID = parent.ID + "/" + path.Base(typ) + "/" + name
 	}
-	e.load(r.ID, properties)
+	if typ == SubnetType {
+		e.loadBody(object{"id": r.ID, "properties": properties}) // as in the recordings, it has no location of its own
+	} else {
+		e.load(r.ID, properties)
+	}
 	e.Resources = append(e.Resources, r)
 	return r
 }

@@ -103,20 +103,20 @@ func (r Run) Refused() int {
 }
 
 // OldestCheck returns the greatest age, at any DELETE, of the last read of its resource or of that
-// resource's group. A listing of the resource's collection counts as a read of it.
+// resource's group. A listing by type counts as a read, whether it is under the parent or across the subscription.
 func (r Run) OldestCheck() (oldest time.Duration) {
 	readAt := make(map[string]time.Time)
 	for _, q := range r.Requests {
 		key := strings.ToLower(q.Path)
-		switch {
+		age := func(id string) time.Duration {
+			_, inGroup, _ := strings.Cut(path.Dir(id), "/providers/")
+			return min(q.Time.Sub(readAt[id]), q.Time.Sub(readAt[path.Dir(id)]), q.Time.Sub(readAt[subscription+"/providers/"+inGroup]))
+		}
+		switch group, _, _ := strings.Cut(key, "/providers/"); {
 		case q.Method == http.MethodGet && q.Status == http.StatusOK:
 			readAt[key] = q.Time
 		case q.Method == http.MethodDelete:
-			group, _, inGroup := strings.Cut(key, "/providers/")
-			oldest = max(oldest, q.Time.Sub(readAt[group]))
-			if inGroup {
-				oldest = max(oldest, min(q.Time.Sub(readAt[key]), q.Time.Sub(readAt[path.Dir(key)])))
-			}
+			oldest = max(oldest, age(group), age(key))
 		}
 	}
 	return oldest

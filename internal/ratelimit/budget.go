@@ -67,9 +67,15 @@ func (b *bucket) delay(now time.Time) time.Duration {
 		}
 		return untilSettled
 	}
-	b.count(now)
-	return time.Duration(math.Ceil(max(0, b.reserve()+1-b.tokens)/b.refill()*1000)) * time.Millisecond
+	return b.untilItHolds(now, b.reserve()+1)
 }
+
+func (b *bucket) untilItHolds(now time.Time, tokens float64) time.Duration {
+	b.count(now)
+	return time.Duration(math.Ceil(max(0, tokens-b.tokens)/b.refill()*1000)) * time.Millisecond
+}
+
+func (b *bucket) untilNearlyFull(now time.Time) time.Duration { return b.untilItHolds(now, b.size*0.9) }
 
 func (b *bucket) backlog(now time.Time, waiters int) time.Duration {
 	if b.size == 0 {
@@ -87,7 +93,7 @@ func (b *bucket) hasSpare(now time.Time, deferredCount int, overdue bool) bool {
 	if overdue {
 		return float64(deferredCount) < 3*b.size
 	}
-	return b.delay(now) == 0 && b.tokens >= b.size*0.9
+	return b.delay(now) == 0 && b.untilNearlyFull(now) == 0
 }
 
 func (b *bucket) take(time.Time) func(time.Time, *http.Response) {

@@ -156,27 +156,39 @@ func (l *Limiter) sweep() {
 	l.sweepAt = 2*len(l.queues) + 64
 }
 
-// HasSpareRead reports whether there is budget for an optional read of id, made between two polls of
-// its delete. overdue says that the delete has already taken its usual time.
+// Look says what an optional read is worth that is made between two polls of a delete.
+type Look uint8
+
+// The kinds of look.
+const (
+	// Early is a read of a delete that may not have taken its usual time yet. It needs a budget that is nearly full.
+	Early Look = iota
+	// Overdue is a read of one that has.
+	Overdue
+	// Shared is a listing that serves many deletes, and saves polls of them.
+	Shared
+)
+
+// HasSpareRead reports whether there is budget for a look at id.
 //
-// There is none while deletes are queueing, since a delete that the read would release could only
+// There is none for a single read while deletes are queueing, since a delete that the read would release could only
 // join that queue.
-func (l *Limiter) HasSpareRead(id armid.ID, overdue bool) bool {
+func (l *Limiter) HasSpareRead(id armid.ID, look Look) bool {
 	scopes, queues := l.join(id.String(), catalog.Reads)
 	defer l.leave(queues, nil, nil)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
 	deletes := l.queues[queueKey{scope: scopes.subscription, bucket: catalog.Deletes}]
-	if deletes != nil && deletes.budget.crowded(len(deletes.waiters)) {
+	if look != Shared && deletes != nil && deletes.budget.crowded(len(deletes.waiters)) {
 		return false
 	}
 	if l.pausedUntil(scopes).After(now) {
 		return false
 	}
 	return !slices.ContainsFunc(queues, func(q *queue) bool {
-		deferredCount := q.below(deferred + 1)
-		return q.budget.crowded(len(q.waiters)-deferredCount) || !q.budget.hasSpare(now, deferredCount, overdue)
+		notAwaited := q.below(deferred + 1)
+		return q.budget.crowded(len(q.waiters)-notAwaited) || !q.budget.hasSpare(now, notAwaited-q.below(deferred), look != Early)
 	})
 }
 
@@ -198,6 +210,9 @@ func (l *Limiter) await(ctx context.Context, subscription string, q *queue, prio
 		if q.waiters[len(q.waiters)-1] == me {
 			now := time.Now()
 			delay := max(q.budget.delay(now), l.paused[subscription].Sub(now))
+			if b, isBucket := q.budget.(*bucket); isBucket && priority == avoidable {
+				delay = max(delay, b.untilNearlyFull(now))
+			}
 			if delay <= 0 {
 				return q.budget.take(now), nil
 			}

@@ -8,8 +8,25 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 )
 
-// deferred is the priority of a request that must be made, but that no other work waits for.
-const deferred time.Duration = math.MinInt64
+// Need says how much depends on a request.
+type Need uint8
+
+// The needs.
+const (
+	// Awaited requests go by their priority.
+	Awaited Need = iota
+	// Deferred requests must be made, but no other work waits for them. They go behind the awaited ones.
+	Deferred
+	// Avoidable requests may yet be called off. They go last, and only while the budget is nearly full, so that they
+	// leave its burst to the others.
+	Avoidable
+)
+
+// The priorities of the requests that are not awaited.
+const (
+	avoidable time.Duration = math.MinInt64 + iota
+	deferred
+)
 
 type (
 	priorityKey   struct{}
@@ -33,14 +50,20 @@ func UrgentSince(ctx context.Context, began time.Time) context.Context {
 	return WithPriority(ctx, math.MaxInt64-time.Duration(began.UnixNano()))
 }
 
-// Deferrable puts each of ctx's requests behind all others, if canWait says so when it is made.
-func Deferrable(ctx context.Context, canWait func() bool) context.Context {
-	return context.WithValue(ctx, deferrableKey{}, canWait)
+// Deferrable has need say how much depends on each of ctx's requests, when that is made.
+func Deferrable(ctx context.Context, need func() Need) context.Context {
+	return context.WithValue(ctx, deferrableKey{}, need)
 }
 
 func priorityOf(ctx context.Context) time.Duration {
-	if canWait, ok := ctx.Value(deferrableKey{}).(func() bool); ok && canWait() {
-		return deferred
+	if need, ok := ctx.Value(deferrableKey{}).(func() Need); ok {
+		switch need() {
+		case Avoidable:
+			return avoidable
+		case Deferred:
+			return deferred
+		case Awaited:
+		}
 	}
 	priority, _ := ctx.Value(priorityKey{}).(time.Duration)
 	return priority

@@ -19,7 +19,7 @@ func (r *rig) noteWaits() map[string][]time.Duration {
 	var mu sync.Mutex
 	waits := make(map[string][]time.Duration)
 	r.client.limiter.Reporter = NewReporter(func(limit string, wait time.Duration) {
-		r.client.limiter.HasSpareRead(armid.ID{}, false) // it would hang if the limiter's mutex were held
+		r.client.limiter.HasSpareRead(armid.ID{}, Early) // it would hang if the limiter's mutex were held
 		mu.Lock()
 		defer mu.Unlock()
 		waits[limit] = append(waits[limit], wait.Round(time.Second))

@@ -161,18 +161,6 @@ func ReadSecret(id armid.ID, body map[string]any, where string) *Facts {
 	return facts
 }
 
-// Child returns the body of a child that is in its parent's, or nil.
-func Child(parent armid.ID, body map[string]any, child armid.ID) (found map[string]any) {
-	w := newWalker(parent, body)
-	w.onChild = func(id armid.ID, body map[string]any) {
-		if id.Key() == child.Key() {
-			found = body
-		}
-	}
-	w.walk(body)
-	return found
-}
-
 // Children returns the bodies of all children that are in their parent's, by the key of their id.
 func Children(parent armid.ID, body map[string]any) map[string]map[string]any {
 	bodies := make(map[string]map[string]any)

@@ -149,7 +149,7 @@ func TestChildrenInABody(t *testing.T) {
 	facts := refs.Read(lb, body)
 	assert.Equal(t, []armid.ID{rule, probe}, facts.Children)
 	assert.Equal(t, []refs.Ref{{Holder: rule, Target: probe, Path: "loadbalancingrules.probe", Spelled: "loadBalancingRules.probe", Guessed: true}}, facts.Refs)
-	assert.Equal(t, "p", jsonpath.Text(refs.Child(lb, body, probe), "Name"))
+	assert.Equal(t, "p", jsonpath.Text(refs.Children(lb, body)[probe.Key()], "Name"))
 	assert.Equal(t, []armid.ID{probe}, refs.Remove(body, []armid.ID{probe, id(t, lb.String()+"/inboundNatPools/none")}))
-	assert.Nil(t, refs.Child(lb, body, probe))
+	assert.Nil(t, refs.Children(lb, body)[probe.Key()])
 }

@@ -55,7 +55,8 @@ func (f *finder) predictOwnDenial(ctx context.Context) {
 		return
 	}
 	right, known := catalog.RightToDelete(f.target())
-	if known && catalog.Lacks(f.Store.Optional().Permissions(ctx, right.Scope).Permissions, right) {
+	lacks := func(permissions []catalog.Permission) bool { return catalog.Lacks(permissions, right) }
+	if known && lacks(f.Store.Optional().Permissions(ctx, right.Scope, lacks).Permissions) {
 		f.denied = "the caller's permissions lack " + right.Action
 	}
 	for _, d := range f.predictDenials(ctx, f.target()) {
@@ -70,7 +71,7 @@ func (f *finder) predictDenials(ctx context.Context, id armid.ID) (anonymous []c
 	denials, _ := denialsOf(ctx, s, id)
 	for _, d := range denials {
 		switch {
-		case !d.Binds(s.Permissions(ctx, id).Principal):
+		case !d.Binds(s.Principal(ctx, id)):
 		case d.Creator.IsZero():
 			anonymous = append(anonymous, d)
 		default:

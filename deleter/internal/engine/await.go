@@ -211,6 +211,7 @@ func (s *scheduler) finish(j *job, result *api.Result) {
 			s.changes++
 		}
 		s.schedule.Finish(j.node.Job, outcome.OK(result.Outcome))
+		s.stopFollowers(j)
 		s.wakeLastSibling(j)
 	})
 }

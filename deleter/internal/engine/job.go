@@ -31,6 +31,7 @@ type job struct {
 	changesSeen    int           // while it waits for the rest of the run
 	awaitsSiblings bool          // that wait ends early: see [scheduler.awaitSiblings]
 	resume         chan struct{} // wakes its worker
+	followers      []follower    // of a group: see [scheduler.endWithGroup]
 }
 
 // assignment is what a worker is told about its job. It does not change once the job has started.

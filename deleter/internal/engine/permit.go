@@ -7,13 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/blocker"
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/order"
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/ratelimit"
 )
 
@@ -181,34 +179,4 @@ func (p *permit) reportApprovals() {
 	for _, c := range p.checks {
 		w.reportActions(c.verdict.Approvals...)
 	}
-}
-
-// observer is the [armclient.Observer] and the [armclient.Watcher] of one request.
-type observer struct {
-	*permit
-	request    *request
-	onAccepted func()
-}
-
-func (p *permit) observer(r *request, onAccepted func()) observer { return observer{p, r, onAccepted} }
-
-// delete sends a delete, and watches it so that those who wait for it can start early.
-func (o observer) delete(ctx context.Context, d armclient.Deletion) error {
-	d.Watcher = o
-	return o.worker.Client.Delete(ctx, d, o)
-}
-
-func (o observer) MaySend() error { return o.maySend(o.request) }
-func (o observer) Ended()         { o.unlock() }
-func (o observer) Awaited() bool  { return o.worker.scheduler.isAwaited(o.worker.job) }
-func (o observer) SeemsGone()     { o.worker.scheduler.seemsGone(o.worker.job) }
-func (o observer) HoldsUp() bool  { return o.worker.scheduler.holdsUp(o.worker.job) }
-
-func (o observer) Accepted() {
-	o.onAccepted()
-	o.worker.freeSlot()
-}
-
-func (o observer) Running(status string, next time.Duration) {
-	o.worker.emitWait(api.Event{Reason: "the operation is " + status, Wait: next, Status: status})
 }

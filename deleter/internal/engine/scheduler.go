@@ -2,10 +2,13 @@ package engine
 
 import (
 	"sync"
+	"time"
 
 	"github.com/disarm/disarm/deleter/internal/order"
+	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/planner"
 	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/schedule"
 )
@@ -36,7 +39,7 @@ type scheduler struct {
 
 func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler {
 	s := &scheduler{
-		order: t.Order, batchable: make(map[string][]*job), schedule: t.Order.NewSchedule(laneOf),
+		order: t.Order, batchable: make(map[string][]*job), schedule: t.Order.NewSchedule(laneOf, costIn(t)),
 		jobs: make([]*job, len(t.Order.Nodes)), adopted: make(map[string]*job), children: make(map[string][]*job),
 		slots: [2]int{builtInLane: builtInSlots, callerLane: concurrency},
 	}
@@ -55,6 +58,21 @@ func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler
 		}
 	}
 	return s
+}
+
+// costIn returns the estimate of a job's time, by which the longest chain goes first. What is expected to stay costs
+// nothing, so that the rest of its group leaves the quota to groups that go. But a blocker is waited for, and that wait
+// should begin early.
+func costIn(t *planner.Teardown) func(*order.Node) time.Duration {
+	return func(n *order.Node) time.Duration {
+		switch expected := t.Gate.Bound.Expects(n.Key()); {
+		case t.Gate.Stays(n.Target) != "", expected == outcome.Skipped:
+			return 0
+		case expected == outcome.Blocked:
+			return timing.Lag + catalog.Duration(n.ID)
+		}
+		return catalog.Duration(n.ID)
+	}
 }
 
 func (s *scheduler) noteChild(j *job) {

@@ -16,6 +16,7 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/operation"
+	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/wait"
 )
 
@@ -182,7 +183,10 @@ func (l *retryLoop) passAndAttempt(ctx context.Context, p *permit) error {
 	for _, c := range l.write.checks {
 		c.FreshUntil = time.Time{} // an earlier attempt may have changed something
 	}
-	if l.write.targets[0].IsGroup() {
+	switch {
+	case l.notAllowed != api.Action{}:
+		ctx = ratelimit.WithPriority(ctx, -1) // it will most likely be refused again, so all other work goes first
+	case l.write.targets[0].IsGroup():
 		ctx = l.inTurn(ctx) // little should queue between the listing and the delete
 	}
 	p.checks, p.recheck = l.write.checks, func() error { return p.passGate(l.inTurn(ctx)) }

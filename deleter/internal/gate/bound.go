@@ -73,6 +73,14 @@ func NewBound(steps []api.Step, kept []string, tagDigests map[string]string, lee
 	return b.without(nil), nil
 }
 
+// Expects returns the outcome that the plan expects for a resource if nothing is approved. It is "" on a nil Bound.
+func (b *Bound) Expects(key string) outcome.Outcome {
+	if b == nil || b.steps[key] == nil {
+		return ""
+	}
+	return b.steps[key].Expect
+}
+
 // without returns the bound of the same plan, had it shown all that is in the scopes as staying.
 func (b *Bound) without(stale staleScopes) *Bound {
 	rest := *b

@@ -130,7 +130,7 @@ func (c *Check) listsAllTypes(ctx context.Context) Verdict {
 		return Verdict{}
 	}
 	const what = "the caller's permissions"
-	granted := c.gate.store.Permissions(ctx, c.Target.ID)
+	granted := c.gate.store.Permissions(ctx, c.Target.ID, catalog.HidesTypes)
 	switch err := granted.Err; {
 	case catalog.HidesTypes(granted.Permissions):
 		const why = "may hold resources that Keep has not been shown, since the caller may not read every type in it"

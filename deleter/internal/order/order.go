@@ -13,11 +13,11 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/schedule"
 )
@@ -70,13 +70,13 @@ func (o *Order) node(index int, ok bool) *Node {
 	return o.Nodes[index]
 }
 
-// NewSchedule returns a schedule of the nodes in which nothing has started.
-func (o *Order) NewSchedule(lane func(*Node) int) *schedule.Schedule {
+// NewSchedule returns a schedule of the nodes in which nothing has started. cost estimates the time of a node's delete.
+func (o *Order) NewSchedule(lane func(*Node) int, cost func(*Node) time.Duration) *schedule.Schedule {
 	jobs := make([]schedule.Job, len(o.Nodes))
 	for i, n := range o.Nodes {
 		jobs[i].Lane = lane(n)
 		if n.DeletedWith == nil {
-			jobs[i].Cost = catalog.Duration(n.ID)
+			jobs[i].Cost = cost(n)
 		}
 	}
 	return schedule.New(jobs, o.Edges)

@@ -85,6 +85,7 @@ func (t *Teardown) prepareStore(discovered *store.Store) error {
 			return fmt.Errorf("%s has no Delete of its own, and %w", r.Name, store.ErrNoClient)
 		}
 		t.Store.Expect(r.ID)
+		t.Store.ExpectGroup(r.ID.Group())
 		t.Store.Remember(r.ID, r.Identity)
 		t.Store.Remember(r.ID.Root(), r.RootIdentity)
 		// A body that Discover has just read is good enough for the order. Keep must see the tags of now.

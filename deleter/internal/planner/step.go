@@ -90,7 +90,7 @@ func (p *planner) stateOf(id armid.ID) string {
 	if own := p.Store.Latest(id); own != nil {
 		body = own.Body
 	} else if parent := p.Store.Latest(id.Parent()); parent != nil && id.IsChild() {
-		body = refs.Children(parent.ID, parent.Body)[id.Key()]
+		body = parent.Child(id)
 	}
 	switch state := provisioning.Of(body); {
 	case state.Is(provisioning.Deleting):

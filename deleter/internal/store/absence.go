@@ -94,13 +94,6 @@ func (s *Store) proofNeeded(ctx context.Context, id armid.ID, expect Expectation
 	return secondLook
 }
 
-// isUnlisted reports whether a listing of the resource's type, which the view may reuse, lacks it too.
-func (s *Store) isUnlisted(id armid.ID) bool {
-	c, _ := s.records.collectionOf(id)
-	siblings, at := c.listing.latest()
-	return s.limitFor(id).admits(at) && siblings.complete && siblings.byKey[id.Key()] == nil
-}
-
 // mayBeListed reports whether a listing contradicts a resource's 404. A group's listing that cannot be
 // read counts as doing so. That of a child's collection does not, since many children have none.
 func (s *Store) mayBeListed(ctx context.Context, id armid.ID) bool {

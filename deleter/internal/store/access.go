@@ -35,11 +35,28 @@ func accessScope(id armid.ID) armid.ID {
 }
 
 // Permissions reads the caller's permissions around a resource. It knows of none at tenant level.
-func (s *Store) Permissions(ctx context.Context, id armid.ID) Permissions {
+//
+// A role on a subscription holds in all its groups, whose own roles can only add to it. So one of many groups gets
+// the subscription's answer, unless lacking says that this does not grant what the caller is asking about.
+func (s *Store) Permissions(ctx context.Context, id armid.ID, lacking func([]catalog.Permission) bool) Permissions {
 	scope := accessScope(id)
 	if !s.CanRead(scope) {
 		return Permissions{}
 	}
+	if span, _ := s.spanOf(scope); span != nil {
+		if p := s.Optional().permissionsAt(forMany(ctx), scope.Parent()); len(p.Permissions) > 0 && !lacking(p.Permissions) {
+			return p
+		}
+	}
+	return s.permissionsAt(ctx, scope)
+}
+
+// Principal returns the caller's object id, or "" if its token does not show that. id says where to ask.
+func (s *Store) Principal(ctx context.Context, id armid.ID) string {
+	return s.Permissions(ctx, id, func([]catalog.Permission) bool { return false }).Principal
+}
+
+func (s *Store) permissionsAt(ctx context.Context, scope armid.ID) Permissions {
 	return s.records.of(scope).permissions.get(ctx, s, scope, func(ctx context.Context) (p Permissions) {
 		p.Grants, p.Err = s.arm.Grants(ctx, scope)
 		return p
@@ -56,7 +73,10 @@ func (s *Store) Denials(ctx context.Context, id armid.ID) Denials {
 	}
 	return s.records.of(scope).denials.get(ctx, s, scope, func(ctx context.Context) Denials {
 		var assignments, stacks Listing
-		reads := []func(){func() { assignments = s.List(ctx, catalog.DenyAssignments(), scope, nil) }}
+		list := func(ctx context.Context, s *Store, scope armid.ID) Listing {
+			return s.List(ctx, catalog.DenyAssignments(), scope, nil)
+		}
+		reads := []func(){func() { assignments = s.aroundGroup(ctx, scope, list) }}
 		if scope.IsGroup() {
 			reads = append(reads, func() { stacks = s.GuardingStacks(ctx, scope) })
 		}

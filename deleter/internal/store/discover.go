@@ -13,10 +13,23 @@ import (
 	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/ratelimit"
 	"github.com/disarm/disarm/internal/refs"
 	"github.com/disarm/disarm/internal/wait"
 )
+
+// ExpectDiscovery prepares the discovery of several ids by a view that reuses answers. It finds out what many groups
+// hold before any of that is read, so that one listing by type can serve them all.
+func (s *Store) ExpectDiscovery(ctx context.Context, ids []armid.ID) {
+	groups := slices.DeleteFunc(slices.Clone(ids), func(id armid.ID) bool { return !id.IsGroup() })
+	for _, group := range groups {
+		s.ExpectGroup(group)
+	}
+	Parallel(len(groups), func(i int) {
+		if listing, ok := s.contentsFromSubscription(ctx, groups[i]); ok {
+			s.expectContents(listing)
+		}
+	})
+}
 
 // Discover reads a resource, and returns it with the children that matter to the order. For a group
 // it also returns all that is in it, except locks and the deployment stacks that act as locks.
@@ -148,14 +161,12 @@ func (s *Store) discoverContents(ctx context.Context, group armid.ID) ([]target.
 	if contents.State == Failed {
 		return nil, fmt.Errorf("listing the group: %w", contents.Err)
 	}
-	listed := slices.DeleteFunc(slices.Clone(contents.Items), func(item *Document) bool { return catalog.IsLock(item.ID) || needsApproval(item.ID) })
-	ids := make([]armid.ID, len(listed))
-	known := make(map[string]bool)
-	for i, item := range listed {
-		ids[i], known[item.ID.Key()] = item.ID, true
+	listed := s.expectContents(contents)
+	known, bodies := make(map[string]bool), make(map[string]*Document)
+	for _, item := range listed {
+		known[item.ID.Key()] = true
 	}
-	bodies := make(map[string]*Document)
-	for _, body := range s.listByType(ctx, ids) {
+	for _, body := range s.listByType(ctx, listed) {
 		if bodies[body.ID.Key()] = body; !known[body.ID.Key()] {
 			listed = append(listed, body) // the group's listing has not caught up with it yet
 		}
@@ -164,6 +175,15 @@ func (s *Store) discoverContents(ctx context.Context, group armid.ID) ([]target.
 	found := make([][]target.Target, len(listed))
 	Parallel(len(listed), func(i int) { found[i] = s.discoverListed(ctx, listed[i], bodies[listed[i].ID.Key()]) })
 	return slices.Concat(found...), wait.Interrupted(ctx, nil)
+}
+
+// expectContents returns the items of a group's listing that belong in a graph, and notes that they will be read.
+func (s *Store) expectContents(contents Listing) []*Document {
+	listed := slices.DeleteFunc(slices.Clone(contents.Items), func(item *Document) bool { return catalog.IsLock(item.ID) || needsApproval(item.ID) })
+	for _, item := range listed {
+		s.Expect(item.ID)
+	}
+	return listed
 }
 
 // discoverListed handles one item of a group's listing. body is nil if it has yet to be read.
@@ -187,18 +207,16 @@ func (s *Store) discoverListed(ctx context.Context, item, body *Document) []targ
 	return s.withChildren(ctx, self, body)
 }
 
-// listByType lists each collection that holds several of the ids, and returns the whole bodies. A
-// listing that fails returns nothing, and its resources are then read one by one.
-func (s *Store) listByType(ctx context.Context, ids []armid.ID) []*Document {
+// listByType returns the whole bodies in the items' collections, as far as those are worth a listing.
+func (s *Store) listByType(ctx context.Context, items []*Document) []*Document {
 	var samples []armid.ID
-	counts := make(map[string]int)
-	for _, id := range ids {
-		collection := path.Dir(id.Key())
-		if counts[collection]++; counts[collection] == worthAListing && !catalog.PartialInListing(id) {
-			samples = append(samples, id)
+	seen := make(map[string]bool)
+	for _, item := range items {
+		if collection := path.Dir(item.ID.Key()); !seen[collection] {
+			seen[collection], samples = true, append(samples, item.ID)
 		}
 	}
 	lists := make([][]*Document, len(samples))
-	Parallel(len(samples), func(i int) { lists[i], _ = s.arm.Siblings(ratelimit.Shortcut(ctx), samples[i], 0) })
+	Parallel(len(samples), func(i int) { lists[i] = s.siblings(ctx, samples[i]).byParent[samples[i].Parent().Key()] })
 	return slices.Concat(lists...)
 }

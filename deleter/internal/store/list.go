@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/disarm/disarm/deleter/internal/snapshot"
@@ -39,25 +40,35 @@ type Listing struct {
 	// Date is when ARM answered, by its own clock. Only [Store.Groups] sets it, and only if ARM has said so.
 	Date time.Time
 
-	group *GroupListing // the same, if it is a group's
+	group func() *GroupListing // returns the same, if it is a group's
 }
 
 // Contents lists the tracked resources of a group. Their bodies have tags but no properties, and the
 // list lags in both directions. It is Unsupported only if the group itself is absent.
 func (s *Store) Contents(ctx context.Context, group armid.ID) Listing {
-	return s.listing(ctx, group, "/resources", func(ctx context.Context) Listing {
-		listing := listingOfScope(s.arm.Contents(ctx, group))
-		listing.group = &GroupListing{Err: listing.Err, byRoot: make(map[string][]*refs.Facts)}
-		for _, item := range listing.Items {
-			listing.group.add(item.Facts())
-		}
+	if listing, ok := s.contentsFromSubscription(ctx, group); ok {
 		return listing
+	}
+	return s.listing(ctx, group, "/resources", func(ctx context.Context) Listing { return contentsOf(s.arm.Contents(ctx, group)) })
+}
+
+func contentsOf(items []*Document, err error) Listing {
+	listing := listingOfScope(items, err)
+	listing.group = sync.OnceValue(func() *GroupListing {
+		group := &GroupListing{Err: listing.Err, byRoot: make(map[string][]*refs.Facts)}
+		for _, item := range listing.Items {
+			group.add(item.Facts())
+		}
+		return group
 	})
+	return listing
 }
 
 // Locks lists the management locks at, above and below a scope.
 func (s *Store) Locks(ctx context.Context, scope armid.ID) Listing {
-	return s.listing(ctx, scope, catalog.LocksPath, func(ctx context.Context) Listing { return listingOfScope(s.arm.Locks(ctx, scope)) })
+	return s.aroundGroup(ctx, scope, func(ctx context.Context, s *Store, scope armid.ID) Listing {
+		return s.listing(ctx, scope, catalog.LocksPath, func(ctx context.Context) Listing { return listingOfScope(s.arm.Locks(ctx, scope)) })
+	})
 }
 
 // IsLocked reports whether a lock is listed that forbids id's delete. It does not retry, and is false if it cannot tell.
@@ -78,7 +89,7 @@ func (s *Store) Groups(ctx context.Context, subscription armid.ID) Listing {
 
 // Resources lists the tracked resources of a subscription, as [Store.Contents] does for a group.
 func (s *Store) Resources(ctx context.Context, subscription armid.ID) Listing {
-	return s.listing(ctx, subscription, "/resources", func(ctx context.Context) Listing { return listingOf(s.arm.Resources(ctx, subscription)) })
+	return s.listing(ctx, subscription, "/resources", func(ctx context.Context) Listing { return listingOf(s.arm.Resources(ctx, subscription, 0)) })
 }
 
 // listing returns a listing that belongs to id, by an earlier answer or by fetch. what tells it from id's others.
@@ -131,7 +142,10 @@ func (g *GroupListing) Find(id armid.ID) *refs.Facts {
 // Group lists a group's contents. A view that reuses answers returns the same pointer until it lists again.
 func (s *Store) Group(ctx context.Context, group armid.ID) *GroupListing {
 	listing := s.Contents(ctx, group)
-	return cmp.Or(listing.group, &GroupListing{Err: listing.Err})
+	if listing.group == nil {
+		return &GroupListing{Err: listing.Err}
+	}
+	return listing.group()
 }
 
 func (g *GroupListing) add(item *refs.Facts) {
@@ -152,7 +166,7 @@ func (s *Store) Collection(ctx context.Context, parent armid.ID, name string) Li
 		} else if err != nil {
 			return Listing{State: Unsupported}
 		}
-		items, err := askTwice(ctx, func() ([]*Document, error) { return s.arm.Siblings(ctx, member, 0) })
+		items, err := askTwice(ctx, func() ([]*Document, error) { return s.arm.Siblings(ctx, member) })
 		known, info := catalog.CanBeListed(member), errclass.Classify(err)
 		switch {
 		case err == nil:

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"path"
 	"sync"
 	"time"
 
@@ -24,6 +23,7 @@ type record struct {
 	// records.mu guards the rest.
 	listings map[string]*memo[Listing] // of what is in the resource, by their path
 	written  time.Time                 // for a top-level resource: when the run last changed it or a child
+	departed bool                      // see [Store.NoteDeparture]
 	expected bool                      // see [Store.Expect]
 	identity target.Identity           // which resource the run means by this id
 	replaced bool                      // a namesake has been seen
@@ -33,13 +33,8 @@ type record struct {
 type records struct {
 	mu          sync.Mutex
 	byKey       map[string]*record
-	collections map[string]*collection // by their path
-}
-
-// collection is what a store remembers about the resources of one type under one parent.
-type collection struct {
-	expected int // how many of them will be read; records.mu guards it
-	listing  memo[documents]
+	collections map[string]*collection // by their path, or by their subscription and type
+	spans       map[string]*span       // by the key of their subscription
 }
 
 // of returns the record of an id, and adds an empty one if there is none.
@@ -54,14 +49,6 @@ func (r *records) with(id armid.ID, use func(*record)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	use(entryOf(&r.byKey, id.Key()))
-}
-
-// collectionOf returns the collection that id is in, and how many of its resources are expected.
-func (r *records) collectionOf(id armid.ID) (c *collection, expected int) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	c = entryOf(&r.collections, path.Dir(id.Key()))
-	return c, c.expected
 }
 
 func entryOf[T any](m *map[string]*T, key string) *T {
@@ -83,6 +70,7 @@ type answer interface {
 func (r Reading) isFinal() bool { return r.Presence != snapshot.Unknown }
 func (l Listing) isFinal() bool { return l.State == Complete }
 func (documents) isFinal() bool { return true }
+func (byGroup) isFinal() bool   { return true }
 
 // stamp says when and how an answer was obtained. It is zero if there is none.
 type stamp struct {

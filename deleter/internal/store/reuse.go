@@ -2,31 +2,19 @@ package store
 
 import (
 	"cmp"
-	"context"
 	"maps"
-	"path"
 	"time"
 
-	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/armid"
-	"github.com/disarm/disarm/internal/catalog"
-	"github.com/disarm/disarm/internal/ratelimit"
 )
 
 // This file decides when an earlier answer may stand in for a request.
-
-const (
-	// worthAListing is the number of resources in one collection from which a listing replaces their single reads.
-	worthAListing = 3
-	// itemsPerRead is about how many listed items cost as much as one single read.
-	itemsPerRead = 50
-)
 
 // reuse says which earlier answers a view accepts. The zero reuse accepts none.
 type reuse struct {
 	maxAge time.Duration
 	since  time.Time
-	// byListing lets one listing of a collection answer the reads of its resources.
+	// byListing lets one listing answer many questions: see collection.go and wide.go.
 	byListing bool
 }
 
@@ -42,7 +30,7 @@ func (s *Store) with(r reuse) *Store {
 func (s *Store) Fresh() *Store { return s.with(reuse{}) }
 
 // Recent returns a view that reuses answers up to the age of maxAge. Where several resources of one
-// collection are expected, it lists them instead of reading each.
+// type, or many groups, are expected, it lists them all at once instead of asking about each.
 func (s *Store) Recent(maxAge time.Duration) *Store {
 	return s.with(reuse{maxAge: maxAge, byListing: true})
 }
@@ -79,21 +67,6 @@ func (s *Store) TakeOver(earlier *Store, id armid.ID) {
 	}
 }
 
-// Expect says that the resources will be read. See [Store.Recent].
-func (s *Store) Expect(ids ...armid.ID) {
-	for _, id := range ids {
-		if !s.CanRead(id) || id.IsGroup() {
-			continue
-		}
-		s.records.with(id, func(r *record) {
-			if !r.expected {
-				r.expected = true
-				entryOf(&s.records.collections, path.Dir(id.Key())).expected++
-			}
-		})
-	}
-}
-
 // Forget outdates all that has been read of id, and of anything in the same top-level resource. Call it
 // after a write.
 func (s *Store) Forget(id armid.ID) {
@@ -121,45 +94,4 @@ func (s *Store) limitFor(id armid.ID) limit {
 	}
 	s.records.with(id.Root(), func(r *record) { l.askedAfter = r.written })
 	return l
-}
-
-// keep remembers a whole body that a listing has given, as if the resource had been read.
-func (s *Store) keep(listed *Document, asked time.Time) Reading {
-	reading := readingOf(listed)
-	if !catalog.PartialInListing(listed.ID) {
-		s.records.of(listed.ID).reading.put(reading, stamp{asked: asked, answered: listed.ReadAt})
-	}
-	return reading
-}
-
-// documents is the answer to a listing of one collection.
-type documents struct {
-	asked    time.Time
-	byKey    map[string]*Document
-	complete bool // a resource that it lacks was not there
-}
-
-// fromListing returns id's reading from a recent listing of its collection, if that shows it.
-func (s *Store) fromListing(ctx context.Context, id armid.ID) (reading Reading, ok bool) {
-	if !s.reuse.byListing || catalog.ReadThroughParent(id) || catalog.PartialInListing(id) {
-		return reading, false
-	}
-	c, expected := s.records.collectionOf(id)
-	if expected < worthAListing {
-		return reading, false
-	}
-	siblings := c.listing.get(ctx, s.Optional(), armid.ID{}, func(ctx context.Context) documents {
-		found := documents{asked: time.Now(), byKey: make(map[string]*Document)}
-		items, err := s.arm.Siblings(ratelimit.Shortcut(ctx), id, expected*itemsPerRead) // without it, each is read by itself
-		found.complete = err == nil || errclass.Is(err, errclass.NotFound)
-		for _, item := range items {
-			found.byKey[item.ID.Key()] = item
-		}
-		return found
-	})
-	item := siblings.byKey[id.Key()]
-	if item == nil || item.IsGone() || !s.limitFor(id).admits(stamp{asked: siblings.asked, answered: item.ReadAt}) {
-		return reading, false
-	}
-	return s.keep(item, siblings.asked), true
 }

@@ -85,5 +85,8 @@ func (s *Store) search(ctx context.Context, scope string, q *Search, ask func(co
 // SearchGroup asks Resource Graph what is in a group. It often knows of a new resource before the group's
 // listing does. The items have no properties.
 func (s *Store) SearchGroup(ctx context.Context, group armid.ID) Listing {
-	return s.listing(ctx, group, "search", func(ctx context.Context) Listing { return listingOf(s.arm.SearchGroup(ctx, group)) })
+	if listing, ok := s.searchAmongGroups(ctx, group); ok {
+		return listing
+	}
+	return s.listing(ctx, group, "search", func(ctx context.Context) Listing { return listingOf(s.arm.SearchGroups(ctx, group)) })
 }

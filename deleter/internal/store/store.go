@@ -12,7 +12,8 @@
 // A [Store] has one record for each resource: its latest read, when the run last wrote to it, and which
 // resource the run means by that id. Three rules work on the records, each in a file of its own:
 //
-//   - reuse.go says when an earlier answer may stand in for a request.
+//   - reuse.go says when an earlier answer may stand in for a request. collection.go and wide.go let one
+//     listing stand in for many.
 //   - absence.go says when a 404 is believed.
 //   - namesake.go says when another resource has taken an id.
 package store
@@ -51,15 +52,16 @@ type source interface {
 	Get(ctx context.Context, id armid.ID, version string) (*Document, error)
 	Groups(ctx context.Context, subscription armid.ID) ([]*Document, time.Time, error)
 	Contents(ctx context.Context, group armid.ID) ([]*Document, error)
-	Siblings(ctx context.Context, id armid.ID, limit int) ([]*Document, error)
+	Siblings(ctx context.Context, id armid.ID) ([]*Document, error)
+	ListByType(ctx context.Context, id, scope armid.ID, limit int) ([]*Document, int, error)
 	List(context.Context, armclient.Call) ([]*Document, error)
 	Fetch(context.Context, armclient.Call) (*Document, error)
 	Locks(ctx context.Context, scope armid.ID) ([]*Document, error)
 	ChildTypes(ctx context.Context, id armid.ID) ([]apiversion.ChildType, error)
-	Resources(ctx context.Context, subscription armid.ID) ([]*Document, error)
+	Resources(ctx context.Context, subscription armid.ID, limit int) ([]*Document, error)
 	Grants(ctx context.Context, scope armid.ID) (armclient.Grants, error)
 	Search(ctx context.Context, terms []string) ([]*Document, error)
-	SearchGroup(ctx context.Context, group armid.ID) ([]*Document, error)
+	SearchGroups(ctx context.Context, groups ...armid.ID) ([]*Document, error)
 	SearchTable(ctx context.Context, table string, types, terms []string) ([]*Document, error)
 }
 
@@ -110,6 +112,9 @@ func (s *Store) Get(ctx context.Context, id armid.ID) Reading {
 	}
 	known := &s.records.of(id).reading
 	if reading, at := known.latest(); reading.Document != nil && s.limitFor(id).admits(at) {
+		return reading
+	}
+	if reading, ok := s.fromDeparture(id); ok {
 		return reading
 	}
 	if reading, ok := s.fromListing(ctx, id); ok {

@@ -89,6 +89,6 @@ func collectionOf(id armid.ID) string { return path.Base(id.Type()) }
 // code of a run shows which collections it lists.
 type oneOfEach struct{ source }
 
-func (oneOfEach) Siblings(_ context.Context, member armid.ID, _ int) ([]*Document, error) {
+func (oneOfEach) Siblings(_ context.Context, member armid.ID) ([]*Document, error) {
 	return []*Document{{ID: member}}, nil
 }
