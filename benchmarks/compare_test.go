@@ -27,7 +27,33 @@ var (
 	update = flag.Bool("update", false, "with -table, also write them and the chart to docs/")
 )
 
-var models = []bench.Client{AzureRM, AzAPI, AzAPILocks, CLI, Unlimited}
+var models = []bench.Client{AzureRM, AzAPI, CLI, Unlimited}
+
+// comparison is one table. Its first row is always [bench.Applying], and its last the delete of whole groups.
+type comparison struct {
+	estate *bench.Estate
+	seeds  uint64
+	others []bench.Client
+}
+
+// comparisons has a further row only where it shows something that the usual ones do not.
+func comparisons() []comparison {
+	usual := []bench.Client{AzureRM, CLI, Unlimited}
+	with := func(more ...bench.Client) []bench.Client { return append(more, usual...) }
+	return []comparison{
+		{bench.Machines(1), 5, usual},
+		{bench.Machines(20), 5, usual},
+		// What Keep and a plan cost, and that Terraform's ten slots hold it back even without azurerm's mutexes.
+		{bench.Machines(400), 5, with(bench.Discovered, AzAPI)},
+		{bench.Mixed(), 5, usual},
+		{bench.Groups(), 5, with(bench.Discovered)},
+		// A declared order is kept strictly, which is slower.
+		{bench.WebApps(), 5, with(bench.Declared)},
+		{bench.WebAppsWithDNS(), 5, usual},
+		// What the plan alone costs.
+		{bench.Sweep(200), 1, []bench.Client{bench.Keeping, AzureRM, CLI}},
+	}
+}
 
 func TestTable(t *testing.T) {
 	if !*table {
@@ -39,18 +65,14 @@ func TestTable(t *testing.T) {
 		fmt.Println(table)
 		tables = append(tables, table)
 	}
-	ours := []bench.Client{bench.Declared, bench.Discovered, bench.Keeping}
-	for _, e := range []*bench.Estate{bench.Machines(1), bench.Machines(20), bench.Machines(400), bench.Mixed(), bench.Groups()} {
-		add(Table(t, e, *seed, 5, slices.Concat(ours, models)...))
+	groupDelete := recordedGroupDelete(t)
+	for _, c := range comparisons() {
+		add(Table(t, c.estate, *seed, c.seeds, groupDelete, slices.Concat([]bench.Client{bench.Applying}, c.others)...))
 	}
-	for _, e := range []*bench.Estate{bench.WebApps(), bench.WebAppsWithDNS()} {
-		add(Table(t, e, *seed, 5, slices.Concat(ours, []bench.Client{bench.Applying}, models)...))
-	}
-	add(Table(t, bench.Sweep(200), *seed, 1, bench.Keeping, bench.Applying, AzureRM, AzAPI, CLI))
 	add(CaseTable(t,
-		bench.Outage(100), bench.UnreadableUsers(50), bench.LastingRefusal(), bench.FailingOperation(), bench.DeadCredential(125),
-		bench.ThrottledProvider(2000), bench.Detach(500, 6), bench.Detach(5000, 0), bench.PlanMachines(400), bench.PlanOutsideUsers(500),
-		bench.ManyChildren(1000), bench.Polling(time.Minute), bench.Polling(time.Hour),
+		bench.Outage(100), bench.UnreadableUsers(50), bench.LastingRefusal(), bench.FailingOperation(), bench.StuckChildren(12),
+		bench.DeadCredential(125), bench.ThrottledProvider(2000), bench.Detach(500, 6), bench.Detach(5000, 0), bench.PlanMachines(400),
+		bench.PlanOutsideUsers(500), bench.ManyChildren(1000), bench.Polling(time.Minute), bench.Polling(time.Hour),
 	))
 	if !*update {
 		return
@@ -68,7 +90,7 @@ func TestTable(t *testing.T) {
 func timeline(t *testing.T, e *bench.Estate) string {
 	t.Helper()
 	first := bench.Conditions{Seed: 1}
-	return Chart(e, Panel{"disarm", bench.Measure(t, e, bench.Declared, first)}, Panel{AzureRM.Name, bench.Measure(t, e, AzureRM, first)})
+	return Chart(e, Panel{"disarm", bench.Measure(t, e, bench.Applying, first)}, Panel{AzureRM.Name, bench.Measure(t, e, AzureRM, first)})
 }
 
 func TestEveryModelFinishesAndNoneBeatsTheFloor(t *testing.T) {
@@ -108,9 +130,18 @@ func TestTheModelOfAzureRM(t *testing.T) {
 }
 
 func TestTableHasARowForEachClient(t *testing.T) {
-	text := Table(t, bench.Machines(1), 1, 2, bench.Discovered, AzAPI)
+	text := Table(t, bench.Machines(1), 1, 2, GroupDelete{withMachine: []time.Duration{time.Hour}}, bench.Discovered, AzAPI)
 	assert.Contains(t, text, "11 resources. The floor is 5")
 	assert.Regexp(t, `\| disarm, with Discover \|( \d+ \| \*\*1\.\d\d\*\* \| \d+ \| 0 \| 0 \|){2}\n\| Model of Terraform with azapi \|`, text)
+}
+
+func TestTableSaysWhereDisarmLoses(t *testing.T) {
+	table := func(extra ...time.Duration) string {
+		return Table(t, bench.Machines(1), 1, 1, GroupDelete{withMachine: extra}, bench.Applying)
+	}
+	assert.Regexp(t, `--no-wait. \|( \d+ \| \*\*0\.\d\d\*\* \| 1 \| 0 \| 0 \|){2}\n\n\*\*disarm loses .* by \d+ s\. .* in 100% of`, table(0))
+	assert.Regexp(t, `\n\ndisarm is \d+ s ahead .* in [45]\d% of`, table(0, time.Hour))
+	assert.Contains(t, verdict(60, 80, 70, 0), "**With no Retry-After, disarm loses to `az group delete` here,** by 10 s.")
 }
 
 func TestCaseTableShowsEachFigureBesideItsLimit(t *testing.T) {

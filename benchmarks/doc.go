@@ -6,5 +6,6 @@
 //
 //	go test ./benchmarks -run 'TestTable$' -v -table -timeout 30m
 //
-// The script versus-azurerm times the real terraform-provider-azurerm on the same fake.
+// The script versus-azurerm times the real terraform-provider-azurerm on the same fake. The script versus-commit
+// compares the CPU time and memory of the deleter itself with those at an earlier commit.
 package benchmarks

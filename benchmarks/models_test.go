@@ -22,11 +22,10 @@ import (
 // Models of other tools, written from their source. None of the tools themselves runs here. Where a
 // model leaves a step out, that is in the tool's favour.
 var (
-	AzureRM    = model("Model of Terraform with azurerm", (*tool).azurerm)
-	AzAPI      = model("Model of Terraform with azapi", (*tool).azapi)
-	AzAPILocks = model("Model of azapi with locks on the network", (*tool).azapiWithLocks)
-	CLI        = model("Model of the Azure CLI's passes", (*tool).passes)
-	Unlimited  = model("Model of azcore, unlimited, 1 s polls", (*tool).unlimited)
+	AzureRM   = model("Model of Terraform with azurerm", (*tool).azurerm)
+	AzAPI     = model("Model of Terraform with azapi", (*tool).azapi)
+	CLI       = model("Model of the Azure CLI's passes", (*tool).passes)
+	Unlimited = model("Model of azcore, unlimited, 1 s polls", (*tool).unlimited)
 )
 
 const (
@@ -114,15 +113,6 @@ func networkOf(r *bench.Resource) *bench.Resource {
 
 func (t *tool) azapi(ctx context.Context) error {
 	return t.walk(ctx, terraformSlots, t.pollingEvery(terraformPoll))
-}
-
-// azapiWithLocks has the subnets of a network take turns, where by default they refuse each other.
-func (t *tool) azapiWithLocks(ctx context.Context) error {
-	mutexes, remove := t.mutexes(), t.pollingEvery(terraformPoll)
-	return t.walk(ctx, terraformSlots, func(ctx context.Context, r *bench.Resource) error {
-		defer mutexes.lock(r.Parent)()
-		return remove(ctx, r)
-	})
 }
 
 // unlimited has no slots and no mutexes, and the shortest interval that azcore allows.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/disarm/disarm/internal/bench"
+	"github.com/disarm/disarm/internal/fakearm"
 )
 
 // sample is the runs of one client on one estate.
@@ -22,10 +23,14 @@ func (s sample) meanCount(of func(bench.Run) int) float64 {
 	return s.mean(func(r bench.Run) float64 { return float64(of(r)) })
 }
 
+func (s sample) seconds() float64 {
+	return s.mean(func(r bench.Run) float64 { return r.Time.Seconds() })
+}
+
 // cells gives the time, the ratio, and the requests: all, throttled and refused.
 func (s sample) cells() string {
 	return fmt.Sprintf(" %.0f | **%.2f** | %.0f | %s | %s |",
-		s.mean(func(r bench.Run) float64 { return r.Time.Seconds() }), s.mean(bench.Run.Ratio),
+		s.seconds(), s.mean(bench.Run.Ratio),
 		s.meanCount(func(r bench.Run) int { return len(r.Requests) }), rounded(s.meanCount(bench.Run.Throttled)), rounded(s.meanCount(bench.Run.Refused)))
 }
 
@@ -37,28 +42,59 @@ func rounded(mean float64) string {
 	return fmt.Sprintf("%.0f", mean)
 }
 
-// Table measures each client on the estate, with and without Retry-After, and returns Markdown.
-// Each figure is the mean over the seeds.
-func Table(t *testing.T, e *bench.Estate, firstSeed, seeds uint64, clients ...bench.Client) string {
+// Table measures each client on the estate, with and without Retry-After, and returns Markdown. Each figure is the
+// mean over the seeds. The last row is that of groupDelete, and the text says how it compares with the first client.
+func Table(t *testing.T, e *bench.Estate, firstSeed, seeds uint64, groupDelete GroupDelete, clients ...bench.Client) string {
 	t.Helper()
 	var rows strings.Builder
-	var runs sample
+	var samples []sample // two for each client
 	for _, client := range clients {
 		fmt.Fprintf(&rows, "| %s |", client.Name)
 		for _, noRetryAfter := range []bool{false, true} {
-			runs = nil
+			var runs sample
 			for seed := range seeds {
 				runs = append(runs, bench.Measure(t, e, client, bench.Conditions{Seed: firstSeed + seed, NoRetryAfter: noRetryAfter}))
 			}
 			rows.WriteString(runs.cells())
+			samples = append(samples, runs)
 		}
 		rows.WriteString("\n")
 	}
-	floor := runs.mean(func(r bench.Run) float64 { return r.Floor.Seconds() })
-	polled := runs.mean(func(r bench.Run) float64 { return r.PolledFloor.Seconds() / r.Floor.Seconds() })
+	ours := samples[0]
+	var drawn sample
+	var quicker float64 // the share of the draws
+	for i, run := range ours {
+		seed := firstSeed + uint64(i)
+		groups := bench.GroupsOf(t, e, bench.Conditions{Seed: seed})
+		for _, took := range groupDelete.Times(groups, seed) {
+			drawn = append(drawn, bench.Run{Time: took, Floor: run.Floor, Requests: make([]fakearm.Request, len(groups))})
+			if took < run.Time {
+				quicker += 1 / float64(drawsPerSeed*len(ours))
+			}
+		}
+	}
+	fmt.Fprintf(&rows, "| %s |%s%[2]s\n", groupDeleteName, drawn.cells())
+
+	floor := ours.mean(func(r bench.Run) float64 { return r.Floor.Seconds() })
+	polled := ours.mean(func(r bench.Run) float64 { return r.PolledFloor.Seconds() / r.Floor.Seconds() })
 	return fmt.Sprintf("### %s\n\n%d resources. The floor is %.0f s, and the polled floor %.2f times that.\n\n", e.Name, len(e.Resources), floor, polled) +
 		"| Simulated | Time, s | × floor | Requests | Throttled | Refused | No Retry-After: time, s | × floor | Requests | Throttled | Refused |\n" +
-		"|---|" + strings.Repeat("--:|", 10) + "\n" + rows.String()
+		"|---|" + strings.Repeat("--:|", 10) + "\n" + rows.String() + "\n" + verdict(ours.seconds(), samples[1].seconds(), drawn.seconds(), quicker)
+}
+
+// verdict says whether disarm loses to the delete of whole groups, by their mean times in seconds. quicker is the share
+// of that model's draws that beat disarm with Retry-After.
+func verdict(ours, oursWithoutRetryAfter, theirs, quicker float64) string {
+	var text string
+	switch {
+	case theirs < ours:
+		text = fmt.Sprintf("**disarm loses to `az group delete` here,** by %.0f s.", ours-theirs)
+	case theirs < oursWithoutRetryAfter:
+		text = fmt.Sprintf("**With no Retry-After, disarm loses to `az group delete` here,** by %.0f s.", oursWithoutRetryAfter-theirs)
+	default:
+		text = fmt.Sprintf("disarm is %.0f s ahead of `az group delete`.", theirs-ours)
+	}
+	return fmt.Sprintf("%s That model beats the first row's left half in %.0f%% of its draws.\n", text, 100*quicker)
 }
 
 // CaseTable measures each case once, and returns Markdown.

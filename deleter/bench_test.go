@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"sync/atomic"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -53,10 +53,13 @@ func BenchmarkEngine(b *testing.B) {
 					runtime.KeepAlive(graph)
 					runtime.KeepAlive(resources)
 				}
-				var calls atomic.Int64
+				var mu sync.Mutex // holds the other deletes up, or their garbage would count as live
+				var calls int
 				var stats runtime.MemStats
 				run(shape.resources(n, func(context.Context) error {
-					if calls.Add(1) == int64(n/2) {
+					mu.Lock()
+					defer mu.Unlock()
+					if calls++; calls == n/2 {
 						runtime.GC()
 						runtime.ReadMemStats(&stats)
 					}

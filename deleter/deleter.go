@@ -58,6 +58,10 @@ type Deleter struct {
 	// Timeout bounds the work on one resource or action, not counting its waits for others. It also bounds
 	// a plan, and the reading that a Keep or Apply needs before the first write. A deadline on the context
 	// replaces it. Default: 2 hours.
+	//
+	// The children of one resource go one at a time. A child's wait for its turn does count while those ahead of it
+	// fail or never end, and so does the time of a parent's delete that Timeout has ended. The child then gets at
+	// most 2 minutes more. So any number of stuck children take one Timeout together, and healthy ones one each.
 	Timeout time.Duration
 
 	// Concurrency is how many of the caller's own [Resource.Delete] funcs may run at once. The

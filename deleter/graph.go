@@ -80,11 +80,14 @@ func (g *Graph) Add(resources ...Resource) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	hasDelete := make(map[string]bool)
-	for _, r := range resources {
-		hasDelete[r.ID] = hasDelete[r.ID] || r.Delete != nil
-	}
-	isOwnName := func(s string) bool { _, known := g.index[s]; return known || hasDelete[s] }
+	hasDelete := sync.OnceValue(func() map[string]bool {
+		has := make(map[string]bool)
+		for _, r := range resources {
+			has[r.ID] = has[r.ID] || r.Delete != nil
+		}
+		return has
+	})
+	isOwnName := func(s string) bool { _, known := g.index[s]; return known || hasDelete()[s] }
 
 	added, errs := make([]target.Target, len(resources)), make([]error, len(resources))
 	for i, r := range resources {
@@ -104,7 +107,7 @@ func parseResource(r Resource, isOwnName func(string) bool) (target.Target, erro
 	id, err := target.ParseID(r.ID)
 	switch {
 	case err == nil:
-	case r.ID == "" || !isOwnName(r.ID):
+	case r.ID == "" || r.Delete == nil && !isOwnName(r.ID):
 		errs = append(errs, fmt.Errorf("deleter: %w", err))
 	case target.LooksLikeID(r.ID):
 		// No request is made from such a name, but Keep and the check of a group must know what it means.
@@ -219,7 +222,7 @@ func publicResource(t target.Target) Resource {
 		public.Location, public.ManagedBy, public.Created = t.Facts.Location, t.Facts.ManagedBy, t.Facts.Instance.Created
 	}
 	if public.Created.IsZero() {
-		public.Created = t.Identity.Listing.Created
+		public.Created = t.Identity().Listing.Created
 	}
 	public.Type = t.ID.Type()
 	return public

@@ -21,7 +21,7 @@ func TestSpeedOfFailuresAndPlans(t *testing.T) {
 	for _, c := range []bench.Case{
 		bench.Outage(20), bench.UnreadableUsers(10), bench.LastingRefusal(), bench.FailingOperation(), bench.DeadCredential(70),
 		bench.ThrottledProvider(100), bench.Detach(100, 1), bench.PlanMachines(40), bench.PlanOutsideUsers(50),
-		bench.Polling(time.Minute),
+		bench.StuckChildren(12), bench.Polling(time.Minute),
 	} {
 		t.Run(c.Name, func(t *testing.T) {
 			for _, f := range c.Measure(t) {

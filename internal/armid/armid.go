@@ -16,8 +16,6 @@ package armid
 import (
 	"net/url"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 )
 
 // GroupType is the type of a resource group.
@@ -30,6 +28,30 @@ const subscriptionType = "Microsoft.Resources/subscriptions"
 type ID struct {
 	text string
 	key  string
+
+	// These follow from key. Nearly every question needs them, and a run asks dozens about each resource.
+	segments  uint16
+	namespace uint16 // the index of the segment after the last "providers" keyword; 0 if there is none
+	typeAt    uint16 // where that segment starts in key
+	providers uint16 // how many such keywords there are
+}
+
+// newID returns the id of a well-formed text. Keywords stand at even indexes only: at an odd one the same word is a name.
+func newID(text, key string) ID {
+	id := ID{text: text, key: key}
+	for rest := key; rest != ""; id.segments++ {
+		rest = rest[1:]
+		if id.segments%2 == 0 && strings.HasPrefix(rest, "providers/") {
+			id.namespace, id.typeAt = id.segments+1, uint16(len(key)-len(rest)+len("providers/"))
+			id.providers++
+		}
+		if end := strings.IndexByte(rest, '/'); end >= 0 {
+			rest = rest[end:]
+		} else {
+			rest = ""
+		}
+	}
+	return id
 }
 
 // String returns the id as it was spelled.
@@ -40,32 +62,6 @@ func (id ID) Key() string { return id.key }
 
 // IsZero reports whether id is the zero ID.
 func (id ID) IsZero() bool { return id.text == "" }
-
-// Key folds the case of any text as ARM does in an id. No other letter becomes an ASCII one, as
-// the Kelvin sign does under [strings.ToLower]: that would merge the names of two resources.
-func Key(s string) string {
-	if isASCII(s) {
-		return strings.ToLower(s)
-	}
-	return strings.Map(func(r rune) rune {
-		if r < utf8.RuneSelf {
-			return unicode.ToLower(r)
-		}
-		if upper := unicode.ToUpper(r); upper >= utf8.RuneSelf {
-			return upper
-		}
-		return r
-	}, s)
-}
-
-func isASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
-}
 
 // Path returns the id escaped for the path of a URL.
 func (id ID) Path() string { return (&url.URL{Path: id.text}).EscapedPath() }
@@ -85,7 +81,7 @@ func (id ID) IsChild() bool {
 // IsExtension reports whether id is attached to another resource by a second "providers" segment,
 // as a diagnostic setting is.
 func (id ID) IsExtension() bool {
-	return !id.IsChild() && id.Parent().provider() >= 0
+	return id.providers > 1 && !id.IsChild()
 }
 
 // Subscription returns the subscription's GUID, or "" for an id at tenant level.
@@ -93,12 +89,15 @@ func (id ID) Subscription() string {
 	if !strings.HasPrefix(id.key, "/subscriptions/") {
 		return ""
 	}
-	return id.prefix(2).Name()
+	_, rest, _ := strings.Cut(id.text[1:], "/")
+	guid, _, _ := strings.Cut(rest, "/")
+	return guid
 }
 
 // Group returns the resource group that id is, or lies in. It is zero where there is none.
 func (id ID) Group() ID {
-	if id.Subscription() == "" || !strings.HasPrefix(id.key[len(id.prefix(2).key):], "/resourcegroups/") {
+	rest, inSubscription := strings.CutPrefix(id.key, "/subscriptions/")
+	if _, rest, _ = strings.Cut(rest, "/"); !inSubscription || !strings.HasPrefix(rest, "resourcegroups/") {
 		return ID{}
 	}
 	return id.prefix(4)
@@ -109,8 +108,10 @@ func (id ID) Name() string { return id.text[strings.LastIndexByte(id.text, '/')+
 
 // Namespace returns the provider that serves id, such as "Microsoft.Network".
 func (id ID) Namespace() string {
-	namespace, _, _ := strings.Cut(id.Type(), "/")
-	return namespace
+	if id.namespace > 0 {
+		return cut(id.text[len(cut(id.text, int(id.namespace)))+1:], 0)
+	}
+	return cut(id.Type(), 0)
 }
 
 // Type returns the whole type as spelled, such as "Microsoft.Network/virtualNetworks/subnets".
@@ -129,10 +130,13 @@ func (id ID) Type() string {
 
 // TypeKey returns [ID.Type] in lower case, for tables.
 func (id ID) TypeKey() string {
-	if at := id.provider(); at >= 0 {
+	switch at := id.provider(); {
+	case at < 0:
+		return Key(id.Type())
+	case id.IsChild():
 		return typeIn(id.key, at)
 	}
-	return Key(id.Type())
+	return id.key[id.typeAt:strings.LastIndexByte(id.key, '/')]
 }
 
 // typeIn returns the type that follows the "providers" keyword at an index. A top-level one costs no
@@ -163,8 +167,8 @@ func (id ID) Parent() ID {
 // Root returns the outermost resource that contains id, below the group. For a subnet that is its
 // network. It returns id itself if id is neither a child nor an extension.
 func (id ID) Root() ID {
-	for parent := id.Parent(); parent.provider() >= 0; parent = id.Parent() {
-		id = parent
+	for id.providers > 1 || id.IsChild() {
+		id = id.Parent()
 	}
 	return id
 }
@@ -175,35 +179,35 @@ func (id ID) Contains(other ID) bool {
 	return ok && !id.IsZero() && (rest == "" || rest[0] == '/')
 }
 
-func (id ID) depth() int { return strings.Count(id.key, "/") }
+func (id ID) depth() int { return int(id.segments) }
 
-// provider returns the index of the last "providers" keyword, or -1. Keywords stand at even
-// indexes only: at an odd one the same word is a name.
-func (id ID) provider() int {
-	for rest := id.key; ; {
-		end := strings.LastIndex(rest, "/providers/")
-		if end < 0 {
-			return -1
-		}
-		if at := strings.Count(rest[:end], "/"); at%2 == 0 {
-			return at
-		}
-		rest = rest[:end+1]
-	}
-}
+// provider returns the index of the last "providers" keyword, or -1.
+func (id ID) provider() int { return int(id.namespace) - 1 }
 
+// prefix returns the id that consists of so many of id's segments.
 func (id ID) prefix(segments int) ID {
-	return ID{text: cut(id.text, segments), key: cut(id.key, segments)}
+	if segments <= 0 {
+		return ID{}
+	}
+	id.text, id.key, id.segments = cut(id.text, segments), cut(id.key, segments), min(id.segments, uint16(segments))
+	switch {
+	case segments > id.provider():
+		return id
+	case id.providers == 1:
+		return ID{text: id.text, key: id.key, segments: id.segments}
+	}
+	return newID(id.text, id.key)
 }
 
+// cut returns the start of a path, up to the slash that follows so many others.
 func cut(s string, segments int) string {
-	for i := range len(s) {
-		if s[i] == '/' {
-			if segments <= 0 {
-				return s[:i]
-			}
-			segments--
+	end := -1
+	for ; segments >= 0; segments-- {
+		next := strings.IndexByte(s[end+1:], '/')
+		if next < 0 {
+			return s
 		}
+		end += 1 + next
 	}
-	return s
+	return s[:end]
 }

@@ -33,7 +33,7 @@ func ParseListed(s string) (ID, error) {
 	if _, shapeErr := Parse("/" + strings.Join(segments, "/")); shapeErr != nil {
 		return ID{}, err
 	}
-	return ID{text: text, key: Key(text)}, nil
+	return newID(text, Key(text)), nil
 }
 
 // Addressable reports whether [Parse] accepts the id.

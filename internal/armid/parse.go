@@ -27,10 +27,10 @@ func ParseLiteral(s string) (ID, error) {
 		return ID{}, fmt.Errorf("id %.60q…: longer than %d bytes", s, MaxLength)
 	}
 	if err := check(s); err != nil {
-		return ID{}, fmt.Errorf("id %q: %w", s, err)
+		return ID{}, &malformedError{s, err}
 	}
-	id := ID{text: s, key: Key(s)}
-	if id.provider() >= 0 && strings.Contains(id.key, "/microsoft.resources/") {
+	id := newID(s, Key(s))
+	if id.provider() >= 0 && strings.HasPrefix(id.key[id.typeAt:], "microsoft.resources/") {
 		switch id.TypeKey() {
 		case Key(GroupType), Key(subscriptionType), "microsoft.resources/tenants":
 			return ID{}, fmt.Errorf("id %q: a group, subscription or tenant has no provider in its id", s)
@@ -38,6 +38,14 @@ func ParseLiteral(s string) (ID, error) {
 	}
 	return id, nil
 }
+
+// malformedError makes its text only when asked, since most callers just want to know whether a name is an id.
+type malformedError struct {
+	text  string
+	cause error
+}
+
+func (e *malformedError) Error() string { return fmt.Sprintf("id %q: %v", e.text, e.cause) }
 
 // OfRequest returns the resource that a request to ARM is about, or the zero ID. path is the decoded path of its URL.
 func OfRequest(method, path string) ID {
@@ -62,11 +70,12 @@ func check(s string) error {
 	case strings.HasSuffix(s, "/"):
 		return errors.New(`it ends with "/", so its last name is empty`)
 	}
-	segments := strings.Split(s[1:], "/")
-	for _, segment := range segments {
+	segments := make([]string, 0, 16)
+	for segment := range strings.SplitSeq(s[1:], "/") {
 		if err := checkSegment(segment); err != nil {
 			return err
 		}
+		segments = append(segments, segment)
 	}
 	if len(segments)%2 != 0 {
 		return fmt.Errorf("no name follows %q, so it addresses a collection", segments[len(segments)-1])
@@ -78,6 +87,8 @@ func checkSegment(segment string) error {
 	switch {
 	case segment == "":
 		return errors.New("it has an empty segment")
+	case segment[0] != '.' && kindsIn(segment)&notInWord == 0:
+		return nil
 	case strings.Trim(segment, ".") == "":
 		return fmt.Errorf("it has the segment %q, which a URL resolves to another path", segment)
 	case strings.TrimSpace(segment) != segment:
@@ -93,29 +104,29 @@ func checkSegment(segment string) error {
 
 // checkShape reads by position, since "subscriptions" and "resourceGroups" recur as child types.
 func checkShape(segments []string) error {
-	if Key(segments[0]) == "tenants" {
+	if isKeyword(segments[0], "tenants") {
 		return errors.New("it is a tenant")
 	}
-	if Key(segments[0]) == "subscriptions" {
+	if isKeyword(segments[0], "subscriptions") {
 		if err := checkWord("subscription", segments[1]); err != nil {
 			return err
 		}
 		segments = segments[2:]
-		if len(segments) > 0 && Key(segments[0]) == "resourcegroups" {
+		if len(segments) > 0 && isKeyword(segments[0], "resourcegroups") {
 			if err := checkGroup(segments[1]); err != nil {
 				return err
 			}
 			segments = segments[2:]
 		}
 	}
-	if len(segments) > 0 && Key(segments[0]) != "providers" {
+	if len(segments) > 0 && !isKeyword(segments[0], "providers") {
 		return fmt.Errorf(`it has %q where "providers" belongs`, segments[0])
 	}
 	for i := 0; i < len(segments); i += 2 {
 		what, word := "type", segments[i]
-		if Key(word) == "providers" {
+		if isKeyword(word, "providers") {
 			what, word = "provider", segments[i+1]
-			if i+2 == len(segments) || Key(segments[i+2]) == "providers" {
+			if i+2 == len(segments) || isKeyword(segments[i+2], "providers") {
 				return fmt.Errorf("no type and name follow the provider %q", word)
 			}
 		}
@@ -126,9 +137,14 @@ func checkShape(segments []string) error {
 	return nil
 }
 
+// isKeyword is Key(segment) == keyword. The lengths differ if another letter folds to an ASCII one.
+func isKeyword(segment, keyword string) bool {
+	return len(segment) == len(keyword) && strings.EqualFold(segment, keyword)
+}
+
 func checkWord(what, word string) error {
 	for _, r := range word {
-		if r >= utf8.RuneSelf || !inName(r, "-_.") {
+		if r >= utf8.RuneSelf || kinds[r]&notInWord != 0 {
 			return fmt.Errorf("the %s %q holds %q", what, word, r)
 		}
 	}

@@ -101,6 +101,27 @@ func failingAddress(name string, deletes float64, fault fakearm.Fault) Case {
 	})
 }
 
+// StuckChildren is n databases of one server, whose deletes ARM accepts and never ends. The limit is one Timeout,
+// and the two minutes that are left to those which have waited.
+func StuckChildren(n int) Case {
+	return single(fmt.Sprint(n, " children of one parent, whose deletes never end"), func(e *Estate) {
+		e.databases(n, 1000*time.Hour)
+	}, func(tr *trial, e *Estate) []Figure {
+		tr.add(e.ofType(DatabaseType)...)
+		tr.run(0)
+		return []Figure{{tr.minutes(), 123, "minutes"}, {Value: tr.deletes(), Unit: "DELETEs"}}
+	})
+}
+
+// databases adds a server with n databases, each of which takes about so long to delete.
+func (e *Estate) databases(n int, each time.Duration) {
+	e.durations = map[string]time.Duration{DatabaseType: each}
+	server := e.add(e.add(nil, GroupType, "databases", object{}), SQLServerType, "server", object{})
+	for i := range n {
+		e.add(server, DatabaseType, fmt.Sprint("database", i), object{})
+	}
+}
+
 // DeadCredential is Machines(n), with a credential that dies while the machines are being deleted.
 func DeadCredential(n int) Case {
 	return single(fmt.Sprint("A dead credential, with ", n, " machines in flight"), func(e *Estate) {

@@ -33,6 +33,17 @@ func (s *scheduler) results() []api.Result {
 	return results
 }
 
+// finalOutcome is the outcome that [scheduler.results] gives for a resource of the graph.
+func (s *scheduler) finalOutcome(n *order.Node) outcome.Outcome {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	status := s.jobs[n.Job].status
+	if status.result != nil && status.mayGoWithAncestor(status.result) && s.wentWithAncestor(n) {
+		return outcome.Deleted
+	}
+	return status.outcome()
+}
+
 // completed counts the deletes and actions that the run has completed.
 func (s *scheduler) completed() int { return locked(s, func() int { return s.changes }) }
 
@@ -203,15 +214,28 @@ func (s *scheduler) letParentGoFirst(j *job, ancestor *order.Node) {
 }
 
 // finish ends a job.
-func (s *scheduler) finish(j *job, result *api.Result) {
-	s.update(func() {
-		j.status.result, j.status.running = result, false
-		s.giveBackSlot(j)
-		if s.active--; outcome.Gone(result.Outcome) {
-			s.changes++
-		}
-		s.schedule.Finish(j.node.Job, outcome.OK(result.Outcome))
-		s.stopFollowers(j)
-		s.wakeLastSibling(j)
-	})
+func (s *scheduler) finish(j *job, result *api.Result) { s.update(func() { s.end(j, result) }) }
+
+// finishAndTakeNext is finish, but returns the first job that starts then, if any, for the caller to do. A new goroutine
+// would have to grow its stack, which can cost more than the job.
+func (s *scheduler) finishAndTakeNext(j *job, result *api.Result) (next *job) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.end(j, result)
+	s.handOver.wanted = true
+	s.dispatch()
+	next, s.handOver = s.handOver.job, handOver{}
+	return next
+}
+
+// end needs the mutex.
+func (s *scheduler) end(j *job, result *api.Result) {
+	j.status.result, j.status.running = result, false
+	s.giveBackSlot(j)
+	if s.active--; outcome.Gone(result.Outcome) {
+		s.changes++
+	}
+	s.schedule.Finish(j.node.Job, outcome.OK(result.Outcome))
+	s.stopFollowers(j)
+	s.wakeLastSibling(j)
 }

@@ -27,8 +27,11 @@ func mayJoinBatch(n *order.Node) bool { return n.Removal() == target.ByParentPUT
 // it adds a batch job, makes them all wait for that, and returns true. It needs the mutex.
 func (s *scheduler) formBatch(first *job) (formed bool) {
 	n := first.node
+	if !s.mayJoinBatchNow(first) {
+		return false
+	}
 	siblings := s.batchable[n.ID.Parent().Key()]
-	if !s.mayJoinBatchNow(first) || !slices.Contains(siblings, first) {
+	if !slices.Contains(siblings, first) {
 		return false
 	}
 	members := []*order.Node{n}

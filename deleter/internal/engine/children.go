@@ -55,7 +55,7 @@ func (w *worker) leaveToParent() (removed bool) {
 	w.scheduler.letParentGoFirst(w.job, parent)
 	w.awaitAndTell(parent)
 	if removed = outcome.Gone(w.outcomeOf(parent)); removed {
-		w.ledger.update(w.job.node, func(e *entry) { e.accepted = true })
+		w.ledger.accept(w.job.node)
 	}
 	return removed
 }

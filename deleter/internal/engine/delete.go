@@ -47,7 +47,7 @@ func (w *worker) delete(ctx context.Context) error {
 // remove removes the resource in the way that its type, or the caller, asks for.
 func (w *worker) remove(ctx context.Context) error {
 	n := w.job.node
-	attempt := w.withProtectiveSteps(w.withEarlyTidies(w.withAround(w.sendDelete)))
+	var attempt attempt
 	switch n.Removal() {
 	case target.ByParentPUT:
 		if err := w.removeInline(ctx, []*order.Node{n}); err != nil {
@@ -68,7 +68,7 @@ func (w *worker) remove(ctx context.Context) error {
 		if w.goesWithAnother(n) && w.Store.GetConfirmed(ctx, n.ID, store.ExpectGone).Presence == snapshot.Absent {
 			return nil
 		}
-		attempt = w.unlessAbsent(attempt)
+		attempt = w.unlessAbsent(w.withProtectiveSteps(w.withEarlyTidies(w.withAround(w.sendDelete))))
 	}
 	return w.send(ctx, write{targets: []armid.ID{n.ID}, deletes: true, attempt: attempt, checks: w.deleteChecks(n)})
 }
@@ -86,6 +86,7 @@ func (w *worker) sendDelete(ctx context.Context, p *permit) error {
 		return err
 	}
 	onAccepted := func() {
+		p.place.giveWayInTime()
 		if p.noteAccepted(w.job.node); w.isUnlock() {
 			w.noteUnlock(ctx)
 		}
@@ -135,10 +136,11 @@ func (w *worker) isNamesake(r *store.Document) bool {
 
 // afterDelete notes what has gone, and deals with soft-deleted remains.
 func (w *worker) afterDelete(ctx context.Context) {
-	n, accepted := w.job.node, w.ledger.entryOf(w.job.node).accepted
-	if n.ID.IsZero() {
-		return
+	n := w.job.node
+	if !w.Store.CanRead(n.ID) && catalog.Of(n.ID).Release == nil {
+		return // nothing can be looked for, and nothing waits for it to let go
 	}
+	accepted := w.ledger.entryOf(n).accepted
 	remains, whyNotPurged := w.settleRemains(ctx, accepted)
 	d := deletion{Deleted: leftover.Deleted{ID: n.ID, Facts: w.factsOfDeleted()}, beneficiary: w.job.beneficiary, at: time.Now(), remains: remains}
 	if accepted {

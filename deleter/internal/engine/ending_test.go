@@ -48,7 +48,7 @@ func TestEndingOfWork(t *testing.T) {
 	resultOf := func(err error) api.Result { return w.resultOf(t.Context(), w.endingOf(err)) }
 
 	assert.Equal(t, api.Result{Outcome: outcome.Absent}, resultOf(nil), "ARM took no delete")
-	w.ledger.update(w.job.node, func(e *entry) { e.accepted = true })
+	w.ledger.accept(w.job.node)
 	assert.Equal(t, api.Result{Outcome: outcome.Deleted}, resultOf(nil))
 
 	kept := forbidden(gate.Verdict{Outcome: outcome.Kept, KeptFor: b, Err: errRefused})

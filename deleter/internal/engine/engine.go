@@ -28,8 +28,8 @@
 //  4. the gate's lock on what Keep has said about one listing;
 //  5. the lock around the caller's funcs ([hook.Hooks]);
 //  6. the mutex of [Peers];
-//  7. one of the mutexes of the scheduler, the ledger, the early tidies, the gate, the hooks, the store and the
-//     rate limiter. No I/O is done, and no other package's lock is taken, while one of those is held.
+//  7. one of the mutexes of the scheduler, the ledger, the early tidies, the queues, the gate, the hooks, the store
+//     and the rate limiter. No I/O is done, and no other package's lock is taken, while one of those is held.
 //
 // A worker holds no write lock while it waits for another job.
 package engine
@@ -64,6 +64,7 @@ type Run struct {
 	hooks     *hook.Hooks
 	scheduler *scheduler
 	ledger    *ledger
+	queues    *queues
 
 	earlyTidies earlyTidies
 }
@@ -73,6 +74,7 @@ func New(t *planner.Teardown, config Config) *Run {
 	hooks := t.Gate.Hooks
 	// Around must be called for each resource, so it rules out batches.
 	r := &Run{Teardown: t, Config: config, hooks: hooks, ledger: new(ledger), scheduler: newScheduler(t, config.Concurrency, !hooks.HasAround())}
+	r.queues = config.Peer.queues()
 	config.Peer.begin(r)
 	return r
 }
@@ -90,15 +92,22 @@ func (r *Run) Execute(ctx context.Context) []api.Result {
 	undoingLast, releaseLast := outlive(ctx, undoTime)
 	defer releaseLast()
 
+	contextOf := func(j *job) context.Context {
+		switch {
+		case j.kind != undoJob:
+			return ctx
+		case j.undoes[0].kind == unlocked:
+			return undoingLast
+		}
+		return undoing
+	}
 	var workers sync.WaitGroup
 	r.scheduler.start(func(j *job) {
-		w, jobCtx := &worker{Run: r, job: j}, ctx
-		if j.kind == undoJob {
-			if jobCtx = undoing; j.undoes[0].kind == unlocked {
-				jobCtx = undoingLast
+		workers.Go(func() {
+			for j != nil {
+				j = (&worker{Run: r, job: j}).runToEnd(contextOf(j))
 			}
-		}
-		workers.Go(func() { w.runToEnd(jobCtx) })
+		})
 	})
 	workers.Wait()
 	r.lookForLeftovers(ctx)
@@ -123,7 +132,9 @@ func (r *Run) Execute(ctx context.Context) []api.Result {
 func (r *Run) Progress() []api.Result {
 	results := r.scheduler.results()
 	for i, n := range r.Order.Nodes {
-		results[i] = r.ledger.entryOf(n).complete(results[i])
+		if e, ok := r.ledger.notesOn(n); ok {
+			results[i] = e.complete(results[i])
+		}
 		results[i].ID = n.Name
 	}
 	return results

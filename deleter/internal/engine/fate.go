@@ -36,7 +36,7 @@ func (l *ledger) setFate(id armid.ID, f fate, owned []armid.ID) {
 	if l.sent == nil {
 		l.sent = make(map[string]sentDelete)
 	}
-	if f == stays || id.IsZero() {
+	if f == stays {
 		delete(l.sent, id.Key())
 		return
 	}
@@ -64,7 +64,14 @@ func (l *retryLoop) setFate(f fate) {
 		return
 	}
 	for _, id := range l.write.targets {
-		l.ledger.setFate(id, f, l.resource.tookAlong.Owned)
+		l.noteFate(id, f)
+	}
+}
+
+// noteFate leaves out what ARM cannot be asked about, since no change is made for the sake of that.
+func (w *worker) noteFate(id armid.ID, f fate) {
+	if w.Store.CanRead(id) {
+		w.ledger.setFate(id, f, w.resource.tookAlong.Owned)
 	}
 }
 

@@ -23,7 +23,15 @@ const (
 
 // job is one piece of work. Other jobs know it by its node.
 type job struct {
-	assignment
+	// These do not change once the job has started.
+	*assignment
+	// node identifies the job. For an action or a batch it has the resource of the job that asked for it.
+	node *order.Node
+	// beneficiary is the resource of the graph for whose sake the job is done. For a graph job it is node.
+	beneficiary *order.Node
+
+	priority time.Duration // the estimated length of the longest chain that waits for the job
+	failures []*order.Node // the jobs that had to go first, and did not
 
 	// The scheduler's mutex guards the rest.
 	status         status
@@ -34,22 +42,15 @@ type job struct {
 	followers      []follower    // of a group: see [scheduler.endWithGroup]
 }
 
-// assignment is what a worker is told about its job. It does not change once the job has started.
+// assignment is what a job is to do. All graph jobs share one.
 type assignment struct {
 	kind jobKind
-	// node identifies the job. For an action or a batch it has the resource of the job that asked for it.
-	node *order.Node
-	// beneficiary is the resource of the graph for whose sake the job is done. For a graph job it is node.
-	beneficiary *order.Node
 
 	approval api.Action       // what allowed an adopted job; zero for a child of the graph's resource
 	remedies []blocker.Remedy // of an action job
 	members  []*order.Node    // of a batch job
 	tidying  *tidying         // of a tidy job
 	undoes   []*undo          // of an undo job, the latest first
-
-	priority time.Duration // the estimated length of the longest chain that waits for the job
-	failures []*order.Node // the jobs that had to go first, and did not
 }
 
 // isApproved reports whether the job serves an action that Allow has approved.
@@ -91,9 +92,9 @@ func laneOf(n *order.Node) int {
 	return builtInLane
 }
 
-func (a *assignment) lane() int {
-	if a.kind != graphJob {
+func (j *job) lane() int {
+	if j.kind != graphJob {
 		return builtInLane
 	}
-	return laneOf(a.node)
+	return laneOf(j.node)
 }

@@ -22,7 +22,8 @@ import (
 // concurrent use.
 type ledger struct {
 	mu        sync.Mutex
-	entries   map[*order.Node]*entry
+	entries   map[*order.Node]*entry   // only of the jobs that have more to note than that they were accepted
+	accepted  []bool                   // by job: see [entry]
 	actions   map[api.Action]bool      // those that are in the report
 	models    map[string]catalog.Model // of each resource when the run last began to edit it, by key
 	deletions []*deletion
@@ -33,12 +34,14 @@ type ledger struct {
 
 // entry is what the ledger notes about one job's resource.
 type entry struct {
-	accepted      bool        // ARM took a delete of it
+	accepted      bool        // ARM took a delete of it; only [ledger.accept] sets it
 	takenAlong    bool        // ARM took the delete of another resource, which removes it too
 	outOfPatience bool        // its delete was refused for all of its patience
 	purged        bool        // its purge has been confirmed
 	refusal       *api.Result // of its latest attempt
 	held          bool        // that refusal was the gate's, so ARM has not answered
+
+	timedOutAfter time.Duration // how long its delete had been tried when Timeout ended that; otherwise 0
 
 	// Any job that works for the resource's sake adds to these.
 	actions     []api.Action
@@ -59,14 +62,38 @@ type deletion struct {
 	remains     *leftover.Remains // unless they have been purged
 }
 
-// entryOf returns a copy of a resource's entry.
+// entryOf returns a copy of a resource's entry. n may be nil.
 func (l *ledger) entryOf(n *order.Node) entry {
+	e, _ := l.notesOn(n)
+	return e
+}
+
+// notesOn is entryOf, and reports whether the entry has anything to add to a result.
+func (l *ledger) notesOn(n *order.Node) (e entry, ok bool) {
+	if n == nil {
+		return e, false
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if e := l.entries[n]; e != nil {
-		return *e
+	noted := l.entries[n]
+	if noted != nil {
+		e = *noted
 	}
-	return entry{}
+	e.accepted = n.Job < len(l.accepted) && l.accepted[n.Job]
+	return e, noted != nil
+}
+
+// accept notes that ARM has taken a delete of a resource.
+func (l *ledger) accept(n *order.Node) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if missing := n.Job + 1 - len(l.accepted); missing > 0 {
+		l.accepted = append(l.accepted, make([]bool, missing)...)
+	}
+	l.accepted[n.Job] = true
+	if e := l.entries[n]; e != nil {
+		e.refusal = nil
+	}
 }
 
 // update calls change with the mutex held. change may append to the entry's slices, but not alter their items.

@@ -28,6 +28,9 @@ const cascadeTime = 5 * time.Minute
 // lookForLeftovers checks what the deletes were to take along, and gives each watcher its fate: a tidy job, or a place
 // in the report. No other job may be running.
 func (r *Run) lookForLeftovers(ctx context.Context) {
+	if r.Client == nil {
+		return // only ARM could show any
+	}
 	deleted, beneficiaries := r.allDeleted(ctx)
 	gone := leftover.NewGone(deleted)
 	r.reportNeedlessTidies(gone)
@@ -39,6 +42,9 @@ func (r *Run) lookForLeftovers(ctx context.Context) {
 	inGroups.Wait()
 	for i, err := range errs {
 		r.ledger.addFailedRead(beneficiaries[i], "what is left dangling", err)
+	}
+	if len(watchers) == 0 {
+		return
 	}
 	needed := r.neededDeletes()
 	for _, w := range watchers {
@@ -74,8 +80,8 @@ func (r *Run) allDeleted(ctx context.Context) (deleted []leftover.Deleted, benef
 		add(d.Deleted, d.beneficiary)
 	}
 	// A child that has gone with its parent has no deletion, but may have had a host of its own.
-	for i, result := range r.scheduler.results() {
-		if n := r.Order.Nodes[i]; result.Outcome == outcome.Deleted && !noted[n.ID.Key()] && !n.ID.IsZero() {
+	for _, n := range r.Order.Nodes {
+		if !n.ID.IsZero() && !noted[n.ID.Key()] && r.scheduler.finalOutcome(n) == outcome.Deleted {
 			add(leftover.Deleted{ID: n.ID, Facts: withoutPrincipal(n.Facts)}, n)
 		}
 	}

@@ -37,6 +37,9 @@ func (l *retryLoop) respond(ctx context.Context) (again bool, err error) {
 			return false, l.skip()
 		case retry.GiveUp:
 			l.ledger.update(l.job.node, func(e *entry) { e.outOfPatience = l.write.deletes && l.state.OutOfPatience(l.config) })
+			if l.timeLeft(ctx) <= l.retryAfter() {
+				l.noteTimedOut()
+			}
 			return false, l.giveUp()
 
 		case retry.TryNow:

@@ -22,19 +22,22 @@ import (
 // overlaps knows which attempts at a delete are under way. The zero overlaps is ready, and is safe for concurrent use.
 type overlaps struct {
 	mu    sync.Mutex
-	byKey map[string]*sharedResource
+	byKey map[string]*sharedResource // only those that are wanted
 }
 
 // sharedResource is a resource that deletes may be at work on.
 type sharedResource struct {
-	underWay         map[*deleteAttempt]bool
+	key              string
+	underWay         []*deleteAttempt
+	wanted           int // by how many attempts; one that has failed wants it for good, to learn how its rivals fare
 	begun, succeeded int
 }
 
-// deleteAttempt is one attempt at a delete. Other jobs read only name and ended.
+// deleteAttempt is one attempt at a delete. Other jobs read only name and ended, and wentWell once it has ended.
 type deleteAttempt struct {
-	name  string
-	ended chan struct{}
+	name     string
+	ended    chan struct{}
+	wentWell bool
 
 	on               []*sharedResource
 	begun, succeeded int  // the sums over on, just after it began
@@ -50,20 +53,22 @@ func (o *overlaps) begin(name string, keys []string, alone bool) (begun, rival *
 	}
 	a := &deleteAttempt{name: name, ended: make(chan struct{})}
 	for _, key := range keys {
-		if o.byKey[key] == nil {
-			o.byKey[key] = &sharedResource{underWay: make(map[*deleteAttempt]bool)}
+		shared := o.byKey[key]
+		if shared == nil {
+			shared = &sharedResource{key: key}
+			o.byKey[key] = shared
 		}
-		a.on = append(a.on, o.byKey[key])
-		for other := range o.byKey[key].underWay {
-			rival = other
-			break
+		shared.wanted++
+		if a.on = append(a.on, shared); len(shared.underWay) > 0 {
+			rival = shared.underWay[0]
 		}
 	}
 	if a.overlapped = rival != nil; a.overlapped && alone {
+		o.release(a)
 		return nil, rival
 	}
 	for _, shared := range a.on {
-		shared.underWay[a] = true
+		shared.underWay = append(shared.underWay, a)
 		shared.begun++
 	}
 	a.begun, a.succeeded = a.sums()
@@ -84,11 +89,25 @@ func (o *overlaps) end(a *deleteAttempt, succeeded bool) {
 	begun, _ := a.sums()
 	a.overlapped = a.overlapped || begun > a.begun
 	for _, shared := range a.on {
-		if delete(shared.underWay, a); succeeded {
+		at := slices.Index(shared.underWay, a)
+		if shared.underWay = slices.Delete(shared.underWay, at, at+1); succeeded {
 			shared.succeeded++
 		}
 	}
+	if succeeded {
+		o.release(a)
+	}
+	a.wentWell = succeeded
 	close(a.ended)
+}
+
+// release forgets the resources that only this attempt has wanted. It needs the mutex.
+func (o *overlaps) release(a *deleteAttempt) {
+	for _, shared := range a.on {
+		if shared.wanted--; shared.wanted == 0 {
+			delete(o.byKey, shared.key)
+		}
+	}
 }
 
 // rivalsOf returns the rivals of an attempt that has ended, as far as they are under way now.
@@ -97,7 +116,9 @@ func (o *overlaps) rivalsOf(a *deleteAttempt) []*deleteAttempt {
 	defer o.mu.Unlock()
 	rivals := make(map[*deleteAttempt]bool)
 	for _, shared := range a.on {
-		maps.Copy(rivals, shared.underWay)
+		for _, rival := range shared.underWay {
+			rivals[rival] = true
+		}
 	}
 	return slices.Collect(maps.Keys(rivals))
 }
@@ -116,7 +137,10 @@ func (l *retryLoop) sharedKeys() []string {
 		return nil
 	}
 	n := l.job.node
-	keys := []string{target.KeyOf(n.Name), n.ID.Root().Key()}
+	keys := append(make([]string, 0, 4), n.Key(), n.ID.Root().Key())
+	if n.Name != n.ID.String() {
+		keys[0] = target.KeyOf(n.Name) // as the Uses of others may spell it
+	}
 	for _, used := range n.Uses {
 		keys = append(keys, target.KeyOf(used))
 	}
@@ -132,7 +156,7 @@ func (l *retryLoop) sharedKeys() []string {
 // awaitTurn begins an attempt once no rival is under way. It returns nil if Patience or ctx ends first, so that
 // many deletes which fail for a reason of their own are not all tried one after another.
 func (l *retryLoop) awaitTurn(ctx context.Context) *deleteAttempt {
-	keys, since, limit := l.sharedKeys(), time.Now(), time.NewTimer(l.state.PatienceLeft(l.config))
+	keys, since, limit := l.sharedKeys(), time.Now(), time.NewTimer(l.longestTurnWait(ctx))
 	defer limit.Stop()
 	defer func() { l.state = l.state.Spend(time.Since(since)) }()
 	for {
@@ -141,9 +165,12 @@ func (l *retryLoop) awaitTurn(ctx context.Context) *deleteAttempt {
 			return begun
 		}
 		l.freeSlot()
+		waitedFrom := time.Now()
 		select {
 		case <-rival.ended:
+			l.loseToSibling(rival, waitedFrom)
 		case <-limit.C:
+			l.loseToSibling(rival, waitedFrom)
 			return nil
 		case <-ctx.Done():
 			return nil
@@ -165,7 +192,9 @@ func (l *retryLoop) awaitRivals(ctx context.Context) retry.Event {
 	l.freeSlot()
 	l.waitUncounted(func() {
 		for _, rival := range rivals {
+			waitedFrom := time.Now()
 			<-rival.ended // this holds after a cancel too, since the rivals then end at once
+			l.loseToSibling(rival, waitedFrom)
 		}
 	})
 	return progressIf(l.scheduler.overlaps.rivalSucceeded(l.latest) && ctx.Err() == nil)

@@ -15,6 +15,8 @@ import (
 type Peers struct {
 	mu   sync.Mutex
 	runs map[*Peer]bool
+
+	queues queues // has a mutex of its own
 }
 
 // Peer is one run among its [Peers]. A nil Peer is a run that has no client, and so no peers.
@@ -65,6 +67,14 @@ func (p *Peer) update(change func()) {
 
 // begin notes that the run has read its graph.
 func (p *Peer) begin(r *Run) { p.update(func() { p.run = r }) }
+
+// queues returns the queues that the run shares with its peers, since they share the write locks.
+func (p *Peer) queues() *queues {
+	if p == nil {
+		return new(queues)
+	}
+	return &p.peers.queues
+}
 
 // stopWaiting forgets which runs a job was waiting for.
 func (p *Peer) stopWaiting(job int) { p.update(func() { delete(p.waitsFor, job) }) }

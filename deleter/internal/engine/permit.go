@@ -7,10 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/blocker"
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/order"
 	"github.com/disarm/disarm/deleter/internal/outcome"
+	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/internal/ratelimit"
 )
@@ -20,7 +22,7 @@ import (
 type permit struct {
 	worker *worker
 	checks []*check
-	unlock func() // releases the write lock; may be called more than once
+	place  *place // in the queue for the write lock
 
 	// recheck passes the write through the gate again, if its reads are no longer fresh.
 	recheck func() error
@@ -36,8 +38,11 @@ type permit struct {
 // check is the gate's check of a write for one resource.
 type check struct {
 	*gate.Check
-	node    *order.Node  // the job's resource or a member of its batch, if the write deletes that; otherwise nil
-	verdict gate.Verdict // the latest
+	node *order.Node // the job's resource or a member of its batch, if the write deletes that; otherwise nil
+
+	// These are from the latest verdict.
+	along     relation.Along
+	approvals []api.Action
 }
 
 // deleteChecks returns the checks for the delete of a job's resources, and for a before-step of that delete.
@@ -68,8 +73,9 @@ var (
 
 // passGate returns nil once every check passes by reads that are fresh.
 func (p *permit) passGate(ctx context.Context) error {
-	isStale := func(c *check) bool { return time.Now().After(c.FreshUntil) }
-	inTurn := p.worker.inTurn(ctx)
+	began := time.Now()
+	now := began
+	isStale := func(c *check) bool { return now.After(c.FreshUntil) }
 	for range maxStaleRounds {
 		for _, c := range p.checks {
 			if !isStale(c) {
@@ -78,19 +84,31 @@ func (p *permit) passGate(ctx context.Context) error {
 			if err := p.worker.judge(ctx, c); err != nil {
 				return err
 			}
+			now = time.Now()
 		}
 		if !slices.ContainsFunc(p.checks, isStale) {
 			return nil
 		}
-		ctx = inTurn // other requests may have come between its reads
+		ctx = p.worker.inTurnSince(ctx, began) // other requests may have come between its reads
 	}
 	return &ending{facts: outcome.Facts{Blocked: true}, blockedBy: []string{p.checks[0].Target.Name}, err: errStale}
 }
 
+// passGateAgain is passGate for a request that is about to leave.
+func (p *permit) passGateAgain(ctx context.Context) error {
+	now := time.Now()
+	if !slices.ContainsFunc(p.checks, func(c *check) bool { return now.After(c.FreshUntil) }) {
+		return nil
+	}
+	return p.passGate(p.worker.inTurn(ctx))
+}
+
 // inTurn returns a context for reads that must all be fresh at once. They go before other requests, and one check after
 // another. If a thousand checks went side by side, the first read of each would be stale before its last.
-func (w *worker) inTurn(ctx context.Context) context.Context {
-	return ratelimit.UrgentSince(ctx, time.Now().Add(time.Duration(w.job.node.Job))) // the job's number breaks a tie
+func (w *worker) inTurn(ctx context.Context) context.Context { return w.inTurnSince(ctx, time.Now()) }
+
+func (w *worker) inTurnSince(ctx context.Context, began time.Time) context.Context {
+	return ratelimit.UrgentSince(ctx, began.Add(time.Duration(w.job.node.Job))) // the job's number breaks a tie
 }
 
 // judge asks the gate, and turns a verdict that does not pass into the error of the attempt.
@@ -98,9 +116,10 @@ func (w *worker) judge(ctx context.Context, c *check) error {
 	if c.node != nil {
 		c.Accepted, c.Succeeded = w.ledger.entryOf(c.node).accepted, w.resource.succeeded
 	}
-	c.verdict = c.Judge(ctx)
-	w.ledger.addUnread(w.job.beneficiary, c.verdict.Unread...)
-	switch v := c.verdict; {
+	v := c.Judge(ctx)
+	c.along, c.approvals = v.Along, v.Approvals
+	w.ledger.addUnread(w.job.beneficiary, v.Unread...)
+	switch {
 	case v.Passes():
 		w.Peer.stopWaiting(w.job.node.Job)
 		if c.node == w.job.node {
@@ -119,7 +138,7 @@ func (w *worker) judge(ctx context.Context, c *check) error {
 	case len(v.Blockers) > 0:
 		return &heldError{text: v.Err.Error(), blockers: v.Blockers}
 	}
-	return c.verdict.Err
+	return v.Err
 }
 
 // heldError is a refusal by the run itself, which knows the blockers without asking ARM.
@@ -134,14 +153,14 @@ func (e *heldError) ErrorClass() string { return string(errclass.InUse) }
 // noteAccepted notes that ARM has taken the delete of n, with all that the gate has said it removes and uses.
 func (p *permit) noteAccepted(n *order.Node) {
 	w := p.worker
-	w.ledger.update(n, func(e *entry) { e.accepted, e.refusal = true, nil })
+	w.ledger.accept(n)
 	p.reportApprovals()
 	for _, c := range p.checks {
 		if c.node != n {
 			continue
 		}
-		w.resource.tookAlong = w.resource.tookAlong.Plus(c.verdict.Along)
-		for _, id := range c.verdict.Along.Owned {
+		w.resource.tookAlong = w.resource.tookAlong.Plus(c.along)
+		for _, id := range c.along.Owned {
 			if owned := w.Order.Find(id); owned != nil {
 				w.ledger.update(owned, func(e *entry) { e.takenAlong = true })
 			}
@@ -156,7 +175,7 @@ func (p *permit) noteSent(n *order.Node) {
 	if p.sentAt = time.Now(); p.onSent != nil {
 		p.onSent()
 	}
-	p.worker.ledger.setFate(n.ID, going, p.worker.resource.tookAlong.Owned)
+	p.worker.noteFate(n.ID, going)
 }
 
 // maySend is the last thing before a request leaves. OnWrite hears only of a write that the gate has passed, and
@@ -177,6 +196,6 @@ func (p *permit) reportApprovals() {
 	w.reportActions(w.job.approval)
 	w.reportActions(w.remedies.discards...)
 	for _, c := range p.checks {
-		w.reportActions(c.verdict.Approvals...)
+		w.reportActions(c.approvals...)
 	}
 }

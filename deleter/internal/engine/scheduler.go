@@ -27,6 +27,7 @@ type scheduler struct {
 
 	mu       sync.Mutex
 	launch   func(*job) // starts a worker, and does not block
+	handOver handOver
 	schedule *schedule.Schedule
 	jobs     []*job            // by index: the graph's, and then those that the run has added
 	adopted  map[string]*job   // by the key of the resource
@@ -37,15 +38,21 @@ type scheduler struct {
 	stalled  []*job            // jobs that wait for the rest of the run to stop
 }
 
+// handOver passes a job that starts to the goroutine of one that has just ended: see [scheduler.finishAndTakeNext].
+type handOver struct {
+	wanted bool
+	job    *job
+}
+
 func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler {
 	s := &scheduler{
 		order: t.Order, batchable: make(map[string][]*job), schedule: t.Order.NewSchedule(laneOf, costIn(t)),
 		jobs: make([]*job, len(t.Order.Nodes)), adopted: make(map[string]*job), children: make(map[string][]*job),
 		slots: [2]int{builtInLane: builtInSlots, callerLane: concurrency},
 	}
-	jobs := make([]job, len(s.jobs))
+	jobs, deletes := make([]job, len(s.jobs)), &assignment{kind: graphJob}
 	for i, n := range t.Order.Nodes {
-		jobs[i].assignment = assignment{node: n, beneficiary: n}
+		jobs[i] = job{assignment: deletes, node: n, beneficiary: n}
 		s.jobs[i] = &jobs[i]
 		s.noteChild(s.jobs[i])
 		mayTurnUp := t.Gate.MayTurnUp(n.Target)
@@ -129,14 +136,17 @@ func (s *scheduler) activate(j *job) {
 	for _, failed := range s.schedule.Failures(j.node.Job) {
 		j.failures = append(j.failures, s.jobs[failed].node)
 	}
-	s.launch(j)
+	if s.handOver.wanted {
+		s.handOver = handOver{job: j}
+	} else {
+		s.launch(j)
+	}
 }
 
 // add adds a job for the sake of another, which is ready at once.
 func (s *scheduler) add(a assignment, t *target.Target, neededBy *job) *job {
 	index := s.schedule.Add(schedule.Job{Cost: catalog.Duration(t.ID)}, neededBy.node.Job)
-	a.node, a.beneficiary = &order.Node{Target: t, Job: index}, neededBy.beneficiary
-	s.jobs = append(s.jobs, &job{assignment: a})
+	s.jobs = append(s.jobs, &job{assignment: &a, node: &order.Node{Target: t, Job: index}, beneficiary: neededBy.beneficiary})
 	return s.jobs[index]
 }
 

@@ -35,7 +35,7 @@ func (w *worker) withEarlyTidies(del attempt) attempt {
 			// The last of these could let go just before the DELETE arrives.
 			return &heldError{text: "its users must be gone before its watchers are tidied", blockers: going}
 		}
-		p.unlock()
+		p.place.leave(moved)
 		if len(unasked) > 0 {
 			w.askForTidies(ctx, unasked) // that may take long, so the next attempt looks at the target again
 		} else {
@@ -73,7 +73,7 @@ func (w *worker) findEarlyTidies(ctx context.Context, p *permit) (tidies []*tidy
 	if !n.ID.IsGroup() { // what is left in a group counts as owned
 		going = append(going, leftover.Deleted{ID: n.ID, Facts: w.resource.facts})
 	}
-	for _, id := range p.checks[0].verdict.Along.Owned {
+	for _, id := range p.checks[0].along.Owned {
 		going = append(going, leftover.Deleted{ID: id})
 	}
 	if going = slices.DeleteFunc(going, func(d leftover.Deleted) bool { return !catalog.MayStrand(d.ID) }); len(going) == 0 {

@@ -29,6 +29,7 @@ type worker struct {
 
 	began       time.Time
 	waited      time.Duration // for other jobs, which does not count against Timeout
+	lost        loss          // the part of waited that counts all the same: see queue.go
 	attempts    int           // of all its writes
 	lastFailure error         // of the write that it is still trying, if ARM has refused or failed that
 
@@ -62,11 +63,23 @@ type remedyState struct {
 var errGoexit = errors.New("one of the caller's funcs ended its goroutine")
 
 // runToEnd does the job, and tells the scheduler its result. It does so even if one of the caller's
-// funcs calls runtime.Goexit, as a failed test assertion does.
-func (w *worker) runToEnd(ctx context.Context) {
-	w.began = time.Now()
+// funcs calls runtime.Goexit, as a failed test assertion does. It returns the job that the goroutine must do next, or nil.
+func (w *worker) runToEnd(ctx context.Context) (next *job) {
 	result := &api.Result{Outcome: outcome.Failed, Err: errGoexit}
-	defer func() { w.scheduler.finish(w.job, result) }()
+	exits := true
+	defer func() {
+		if exits {
+			w.scheduler.finish(w.job, result)
+		}
+	}()
+	w.workAndTell(ctx, result)
+	exits = false
+	return w.scheduler.finishAndTakeNext(w.job, result)
+}
+
+// workAndTell fills in the result, and sends the job's last event.
+func (w *worker) workAndTell(ctx context.Context, result *api.Result) {
+	w.began = time.Now()
 	defer func() {
 		n := w.job.node
 		w.Peer.stopWaiting(n.Job)
@@ -92,8 +105,14 @@ func (w *worker) work(ctx context.Context) api.Result {
 	case adoptedJob:
 		return w.traced(ctx, "deleter.Delete", w.delete)
 	}
-	if result := w.resultOf(ctx, w.beforeTurn(ctx)); result.Outcome != "" {
-		return result
+	end := w.beforeTurn(ctx)
+	if end == nil && ctx.Err() != nil {
+		end = new(ending)
+	}
+	if end != nil {
+		if result := w.resultOf(ctx, end); result.Outcome != "" {
+			return result
+		}
 	}
 	if w.scheduler.statusOf(w.job.node).batch == nil {
 		w.hooks.Emit(api.Event{Kind: api.EventStart, ID: w.job.node.Name})
@@ -103,15 +122,18 @@ func (w *worker) work(ctx context.Context) api.Result {
 
 // traced does the job's requests in a span, and converts their error to a result.
 func (w *worker) traced(ctx context.Context, span string, do func(context.Context) error) api.Result {
-	options := &runtime.StartSpanOptions{Attributes: []tracing.Attribute{{Key: "az.resource.id", Value: w.job.node.Name}}}
-	ctx, endSpan := runtime.StartSpan(ctx, span, w.Client.Tracer(), options)
+	endSpan := func(error) {}
+	if tracer := w.Client.Tracer(); tracer.Enabled() {
+		options := &runtime.StartSpanOptions{Attributes: []tracing.Attribute{{Key: "az.resource.id", Value: w.job.node.Name}}}
+		ctx, endSpan = runtime.StartSpan(ctx, span, tracer, options)
+	}
 	result := w.resultOf(ctx, w.endingOf(do(ctx)))
 	endSpan(result.Err)
 	return result
 }
 
 // beforeTurn returns what is known of a graph's resource before anything is sent for it. That may settle
-// its outcome.
+// its outcome. It is nil if nothing is known.
 func (w *worker) beforeTurn(ctx context.Context) *ending {
 	n := w.job.node
 	if stopped := w.admit(ctx); stopped != nil {
@@ -120,8 +142,11 @@ func (w *worker) beforeTurn(ctx context.Context) *ending {
 	if batch := w.scheduler.statusOf(n).batch; batch != nil && outcome.Gone(w.scheduler.statusOf(batch).outcome()) {
 		return w.endingOf(nil)
 	}
-	var parent api.Result
 	left := w.job.failures
+	if len(left) == 0 && n.DeletedWith == nil {
+		return nil
+	}
+	var parent api.Result
 	// The parent has not ended if it has asked for this child to go first.
 	if n.DeletedWith != nil {
 		parent = *cmp.Or(w.scheduler.statusOf(n.DeletedWith).result, &parent)
@@ -153,8 +178,10 @@ func (w *worker) admit(ctx context.Context) *ending {
 	return nil
 }
 
-// worked is the job's age, less the time that it has waited for other jobs.
-func (w *worker) worked() time.Duration { return time.Since(w.began) - w.waited }
+// worked is the job's age, less the time that it has waited for other jobs, unless that was in vain.
+func (w *worker) worked() time.Duration {
+	return time.Since(w.began) - w.waited + max(0, w.lost.time-w.lastChance())
+}
 
 // timeLeft is what is left of Timeout. A deadline on ctx replaces Timeout, and ends the run by itself.
 func (w *worker) timeLeft(ctx context.Context) time.Duration {

@@ -64,8 +64,8 @@ func (w *worker) send(ctx context.Context, wr write) error {
 	if l.config.FailFast = wr.failFast || wr.optional; wr.optional {
 		l.config.Patience = min(l.config.Patience, timing.Settle)
 	}
-	if wr.deletes && w.ledger.entryOf(w.job.node.DeletedWith).outOfPatience {
-		l.state = retry.AfterPatience(l.config)
+	if wr.deletes {
+		l.takeOver()
 	}
 	return l.withHang(l.repeat(ctx))
 }
@@ -130,7 +130,7 @@ func (l *retryLoop) attemptAndConfirm(ctx context.Context) (err error) {
 
 // attempt tries the write once, within the time that the job has left.
 func (l *retryLoop) attempt(ctx context.Context) (err error) {
-	p := &permit{worker: l.worker, unlock: func() {}, announcement: &l.announcement}
+	p := &permit{worker: l.worker, announcement: &l.announcement}
 	l.latest, l.ran = nil, 0
 	l.waitUncounted(func() {
 		if l.state.TakesTurns() {
@@ -139,7 +139,7 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 		if l.job.lane() == callerLane {
 			l.scheduler.acquireSlot(l.job)
 		} else {
-			p.unlock, err = l.Client.LockWrites(ctx, l.write.targets[0], l.freeSlot)
+			p.place, err = l.queueUp(ctx)
 		}
 	})
 	if l.latest == nil {
@@ -150,7 +150,9 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer p.unlock()
+	result := notMoved
+	defer func() { p.place.leave(result) }()
+	l.planLastChance(ctx, p.place)
 
 	bounded, cancel := wait.Bound(ctx, l.timeLeft(ctx))
 	defer cancel()
@@ -158,7 +160,8 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 		err = l.attemptUnlessHanging(bounded, p)
 	}
 	if errors.Is(err, errHangs) {
-		return err // the delete is still running
+		result = moved // Allow has approved forcing it
+		return err     // the delete is still running
 	}
 	if succeeded = err == nil; !p.sentAt.IsZero() {
 		if hasFailed(bounded, err) {
@@ -168,13 +171,31 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 			l.ran = time.Since(p.sentAt)
 		}
 	}
-	switch timedOut := bounded.Err() != nil && ctx.Err() == nil; {
-	case err == nil, !timedOut:
-		return err
-	case l.refusal != nil && !ranAsOperation(err):
+	switch {
+	case err == nil:
+		result = moved
+	case bounded.Err() != nil && ctx.Err() == nil:
+		result = ranOutOfTime
+		return l.timeOut(err)
+	}
+	return err
+}
+
+// timeOut ends a write whose attempt Timeout has cut short, or has left no time for.
+func (l *retryLoop) timeOut(err error) *ending {
+	l.noteTimedOut()
+	if l.refusal != nil && !ranAsOperation(err) {
 		return l.giveUp()
 	}
-	return failed(fmt.Errorf("not done within Timeout, %v: %w", l.Timeout, errtext.Brief(err)))
+	text := fmt.Sprintf("not done within Timeout, %v", l.Timeout)
+	if l.lost.time > l.lastChance() {
+		if l.write.deletes && !l.ledger.entryOf(l.job.node).accepted && l.refusal == nil {
+			text = fmt.Sprintf("its delete was not sent within Timeout, %v", l.Timeout)
+		}
+		text += fmt.Sprintf(", since it waited %v for other writes in the same resource that did not succeed, starting with that to %s",
+			l.lost.time.Round(time.Second), l.lost.cause)
+	}
+	return failed(fmt.Errorf("%s: %w", text, errtext.Brief(err)))
 }
 
 // passAndAttempt asks the gate before the attempt, and once more when the request has waited for its
@@ -189,7 +210,7 @@ func (l *retryLoop) passAndAttempt(ctx context.Context, p *permit) error {
 	case l.write.targets[0].IsGroup():
 		ctx = l.inTurn(ctx) // little should queue between the listing and the delete
 	}
-	p.checks, p.recheck = l.write.checks, func() error { return p.passGate(l.inTurn(ctx)) }
+	p.checks, p.recheck = l.write.checks, func() error { return p.passGateAgain(ctx) }
 	p.announce = func(r *request) error { return l.announce(ctx, r) }
 	if err := p.passGate(ctx); err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/gate"
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/situation"
+	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/fakearm"
 	"github.com/disarm/disarm/internal/refs"
@@ -97,7 +98,7 @@ func TestFreshUntil(t *testing.T) {
 
 func TestSurveyRefusesAStalePlan(t *testing.T) {
 	known := deleteOf(disk)
-	known.Target.Identity.Body = refs.Instance{GUID: firstGUID}
+	known.Target.SetIdentity(target.Identity{Body: refs.Instance{GUID: firstGUID}})
 	machine := estate{body(disk), body(vm, ownsDisk)}
 	for _, s := range []scene{
 		{name: "unchanged", estate: estate{body(disk, firstDisk)}, plan: steps{{ID: disk}}, write: known},

@@ -57,7 +57,7 @@ func (m *matcher) ask(ctx context.Context, ix *relation.Index, keeps func(target
 func looksTheSame(a, b target.Target) bool {
 	was, is := cmp.Or(a.Facts, new(refs.Facts)), cmp.Or(b.Facts, new(refs.Facts))
 	sameFacts := was.Location == is.Location && was.ManagedBy == is.ManagedBy && was.Instance == is.Instance
-	return a.Name == b.Name && sameFacts && a.Identity == b.Identity && maps.Equal(a.Tags, b.Tags)
+	return a.Name == b.Name && sameFacts && a.Identity() == b.Identity() && maps.Equal(a.Tags, b.Tags)
 }
 
 // mayBeKept is false for an id that is only mentioned, whose tags are not known, and for a resource
@@ -77,7 +77,7 @@ func viewOf(n *relation.Node) target.Target {
 	}
 	view.Facts = newestFacts(n)
 	if n.Listed != nil {
-		view.Identity.Listing = n.Listed.Instance
+		view.SetIdentity(target.Identity{Body: view.Identity().Body, Listing: n.Listed.Instance})
 	}
 	for at := n; at != nil; at = at.Parent {
 		if facts := newestFacts(at); facts != nil && (facts.Tracked || facts.Tags != nil) {

@@ -100,11 +100,11 @@ func (c *Check) changeSincePlan(kept Verdict) string {
 	if b == nil || n.Facts == nil {
 		return ""
 	}
-	step, replaced := b.steps[n.Key()], isNamesake(n, c.Target.Identity)
+	step, replaced := b.steps[n.Key()], isNamesake(n, c.Target.Identity())
 	switch {
 	case !b.stayingVerdict(step).Passes():
 		return ""
-	case step.Absent && replaced && c.Target.Identity.HasBody():
+	case step.Absent && replaced && c.Target.Identity().HasBody():
 		return "" // it had been replaced before the plan was made, and the run leaves the namesake alone
 	case step.Absent, replaced:
 		return n.Name + " has been created again"

@@ -136,9 +136,14 @@ func newBuilder(set *target.Set, uses []relation.Use, stays func(job int) bool) 
 		nodes[i] = Node{Target: &resources[i], Job: i}
 		b.Nodes[i] = &nodes[i]
 	}
+	expected := len(uses)
 	for _, n := range b.Nodes {
-		n.Parent = b.Enclosing(n.ID.Parent())
+		if n.Parent = b.Enclosing(n.ID.Parent()); n.Parent != nil {
+			expected++
+		}
+		expected += min(len(n.Uses), 1)
 	}
+	b.Edges = make([]schedule.Edge, 0, expected)
 	return b
 }
 

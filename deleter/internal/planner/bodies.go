@@ -70,7 +70,7 @@ func (b *bodies) update(job int, t *target.Target) {
 		t.Facts, t.Missing = cmp.Or(reading.Facts, t.Facts), reading.Presence == snapshot.Absent
 	}
 	// If only a listing has dated the resource, the gate must compare that before it goes by this body.
-	onlyListed := !t.Identity.HasBody() && t.Identity != target.Identity{}
+	onlyListed := !t.Identity().HasBody() && t.Identity() != target.Identity{}
 	if reading.Facts != nil && !onlyListed {
 		b.store.Recognize(t.ID, reading.Facts.Instance)
 	}

@@ -86,8 +86,8 @@ func (t *Teardown) prepareStore(discovered *store.Store) error {
 		}
 		t.Store.Expect(r.ID)
 		t.Store.ExpectGroup(r.ID.Group())
-		t.Store.Remember(r.ID, r.Identity)
-		t.Store.Remember(r.ID.Root(), r.RootIdentity)
+		t.Store.Remember(r.ID, r.Identity())
+		t.Store.Remember(r.ID.Root(), r.RootIdentity())
 		// A body that Discover has just read is good enough for the order. Keep must see the tags of now.
 		if r.Facts != nil && !t.Gate.NeedsSurvey() {
 			t.Store.TakeOver(discovered, r.ID)

@@ -64,11 +64,14 @@ func targetOf(step api.Step) (t target.Target, err error) {
 	}
 	for id, text := range step.OtherInstances {
 		if t.ID.IsChild() && armid.Key(id) == t.ID.Root().Key() {
-			if t.RootIdentity, err = target.ParseIdentity(text); err != nil {
+			root, err := target.ParseIdentity(text)
+			if err != nil {
 				return t, err
 			}
+			t.SetRootIdentity(root)
 		}
 	}
-	t.Identity, err = target.ParseIdentity(step.Instance)
+	own, err := target.ParseIdentity(step.Instance)
+	t.SetIdentity(own)
 	return t, err
 }

@@ -27,8 +27,10 @@ func TestTargetsOf(t *testing.T) {
 		{ID: disk, Expect: outcome.Kept, Origin: api.OriginAdded, LeftTo: machine},
 	})
 	require.NoError(t, err)
+	first := target.Target{Name: nic, ID: armfixture.ID(nic), Origin: target.Given, Uses: []string{subnet}, APIVersion: "2020-01-01"}
+	first.SetIdentity(identity)
 	assert.Equal(t, []target.Target{
-		{Name: nic, ID: armfixture.ID(nic), Origin: target.Given, Uses: []string{subnet}, APIVersion: "2020-01-01", Identity: identity},
+		first,
 		{Name: subnet, ID: armfixture.ID(subnet), Origin: target.FoundChild, After: []string{nic}},
 		{Name: network, ID: armfixture.ID(network), Origin: target.InGroup},
 		{Name: disk, ID: armfixture.ID(disk), Origin: target.Added},

@@ -48,7 +48,7 @@ func (s *Store) Discover(ctx context.Context, id armid.ID) ([]target.Target, err
 	}
 	if id.IsChild() {
 		// Most children say nothing of which resource they are, so their parent's identity must do.
-		self.RootIdentity = target.IdentityOf(s.Recent(timing.Fresh).GetBriefly(ctx, id.Root()).Facts, nil)
+		self.SetRootIdentity(target.IdentityOf(s.Recent(timing.Fresh).GetBriefly(ctx, id.Root()).Facts, nil))
 	}
 	found := s.withChildren(ctx, self, reading.Document)
 	if !id.IsGroup() {
@@ -108,7 +108,7 @@ func hasOtherUser(facts *refs.Facts, user armid.ID) bool {
 // cannot be listed are left out: a plan says so, and a run learns of them from ARM's refusal.
 func (s *Store) withChildren(ctx context.Context, self target.Target, body *Document) []target.Target {
 	self.Facts = s.keep(body, body.ReadAt).Facts
-	self.Identity.Body = self.Facts.Instance
+	self.SetIdentity(target.Identity{Body: self.Facts.Instance, Listing: self.Identity().Listing})
 	found := []target.Target{self}
 	for _, child := range self.Facts.Children {
 		if catalog.Has(child, catalog.Inline) {
@@ -189,7 +189,7 @@ func (s *Store) expectContents(contents Listing) []*Document {
 // discoverListed handles one item of a group's listing. body is nil if it has yet to be read.
 func (s *Store) discoverListed(ctx context.Context, item, body *Document) []target.Target {
 	self, listed := target.ByID(item.ID, target.InGroup), item.Facts()
-	self.Identity.Listing = listed.Instance
+	self.SetIdentity(target.IdentityOf(nil, listed))
 	if item.ID.Root().Key() != item.ID.Key() {
 		self.Origin = target.FoundChild
 	}

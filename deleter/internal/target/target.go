@@ -48,12 +48,37 @@ type Target struct {
 	// that the cause was an outage, in which its delete may take long too.
 	Unread, Unreachable bool
 
-	// Identity says which resource the caller means: the one that Discover or the plan saw.
-	Identity Identity
-	// RootIdentity is the same for the top-level resource that a child is in.
-	RootIdentity Identity
+	identities *identities // nil if neither is known
 	// After holds the resources that a stored plan puts before this one.
 	After []string
+}
+
+// identities is kept apart because it is larger than all the rest of a [Target], which is copied often. It does not change.
+type identities struct{ own, root Identity }
+
+// Identity says which resource the caller means: the one that Discover or the plan saw.
+func (t *Target) Identity() Identity { return t.both().own }
+
+// RootIdentity is [Target.Identity] for the top-level resource that a child is in.
+func (t *Target) RootIdentity() Identity { return t.both().root }
+
+// SetIdentity changes no copy of the target.
+func (t *Target) SetIdentity(own Identity) { t.setIdentities(identities{own, t.RootIdentity()}) }
+
+// SetRootIdentity changes no copy of the target.
+func (t *Target) SetRootIdentity(root Identity) { t.setIdentities(identities{t.Identity(), root}) }
+
+func (t *Target) both() identities {
+	if t.identities == nil {
+		return identities{}
+	}
+	return *t.identities
+}
+
+func (t *Target) setIdentities(both identities) {
+	if t.identities = nil; both != (identities{}) {
+		t.identities = new(both)
+	}
 }
 
 // ByID returns a resource of which only the id is known.
@@ -124,7 +149,7 @@ func (t *Target) Merge(more Target) {
 		t.Exists = more.Exists
 	}
 	if more.Facts != nil || more.Missing {
-		t.Facts, t.Missing, t.Identity, t.RootIdentity = more.Facts, more.Missing, more.Identity, more.RootIdentity
+		t.Facts, t.Missing, t.identities = more.Facts, more.Missing, more.identities
 	}
 }
 
@@ -151,8 +176,9 @@ func ParseID(s string) (armid.ID, error) {
 
 // LooksLikeID reports whether s was probably meant as an ARM id, even if it is malformed.
 func LooksLikeID(s string) bool {
-	s = strings.TrimLeft(armid.Key(s[:min(len(s), 32)]), "/ ")
-	return strings.HasPrefix(s, "subscriptions/") || strings.HasPrefix(s, "providers/")
+	s = strings.TrimLeft(s[:min(len(s), 32)], "/ ")
+	startsWith := func(word string) bool { return len(s) >= len(word) && strings.EqualFold(s[:len(word)], word) }
+	return startsWith("subscriptions/") || startsWith("providers/")
 }
 
 // KeyOf is [Target.Key] for a name that has not been parsed.

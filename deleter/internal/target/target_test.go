@@ -70,7 +70,8 @@ func TestUpdatedLeavesTheSetAsItIs(t *testing.T) {
 
 func TestMerge(t *testing.T) {
 	found, named := given(t, strings.ToUpper(subnet)), given(t, subnet)
-	found.Origin, found.Facts, found.Identity.Body.GUID = target.FoundChild, new(refs.Facts), "a"
+	found.Origin, found.Facts = target.FoundChild, new(refs.Facts)
+	found.SetIdentity(target.Identity{Body: refs.Instance{GUID: "a"}})
 	found.Uses, found.Tags, found.APIVersion = []string{"x"}, map[string]string{"a": "old", "b": "old"}, "2024-01-01"
 	named.Uses, named.Tags = []string{"y"}, map[string]string{"a": "new"}
 
@@ -81,7 +82,8 @@ func TestMerge(t *testing.T) {
 	assert.Equal(t, want, merged)
 	assert.Equal(t, "old", found.Tags["a"], "a copy must not change")
 
-	want.Facts, want.Missing, want.Identity = nil, true, target.Identity{}
+	want.Facts, want.Missing = nil, true
+	want.SetIdentity(target.Identity{})
 	merged.Merge(target.Target{Name: found.Name, ID: found.ID, Missing: true})
 	assert.Equal(t, want, merged, "a later read replaces the earlier one, and nothing else")
 }

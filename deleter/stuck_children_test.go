@@ -1,0 +1,163 @@
+package deleter_test
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/disarm/disarm/deleter"
+	"github.com/disarm/disarm/internal/fakearm"
+)
+
+const (
+	endless = 1000 * time.Hour
+	// oneTimeout is the default Timeout with the last two minutes of a child that has waited, and a little for reads.
+	oneTimeout = 2*time.Hour + 150*time.Second
+)
+
+// withDatabases runs a test on a server with n databases, each of which takes so long to delete.
+func withDatabases(t *testing.T, n int, each time.Duration, test func(t *testing.T, az *azure, ids []string)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		az := newAzure(t, fakearm.Options{DeleteDurations: map[string]time.Duration{"Microsoft.Sql/servers/databases": each}})
+		ids := numbered(database, n)
+		az.load(body(sqlServer, nil))
+		az.load(bodiesOf(ids)...)
+		test(t, az, ids)
+	})
+}
+
+// hangInTurns makes the attempts with these numbers, counted from 0, last until their time is up. It returns their resources.
+func (az *azure) hangInTurns(turns ...int) outcomes {
+	hung, turn := make(outcomes), -1
+	var mu sync.Mutex
+	az.Around = func(ctx context.Context, r deleter.Resource, del func(context.Context) error) error {
+		mu.Lock()
+		turn++
+		hangs := slices.Contains(turns, turn)
+		if hangs {
+			hung[r.ID] = deleter.Failed
+		}
+		mu.Unlock()
+		if !hangs {
+			return del(ctx)
+		}
+		<-ctx.Done()
+		return ctx.Err()
+	}
+	return hung
+}
+
+func TestStuckChildrenShareOneTimeout(t *testing.T) {
+	withDatabases(t, 12, endless, func(t *testing.T, az *azure, ids []string) {
+		results := az.run(az.added(ids...), all(deleter.Failed, ids...))
+		assert.Less(t, az.took, oneTimeout)
+		assert.Len(t, az.writes(), 12, "each has been tried")
+		first := az.Requests()[slices.IndexFunc(az.Requests(), func(q fakearm.Request) bool { return !q.Read })].ID
+		for id, r := range results {
+			if !strings.EqualFold(id, first) {
+				assert.Regexp(t, "(?i)^not done within Timeout, .* starting with that to "+first+":", r.Err.Error())
+			}
+		}
+	})
+}
+
+func TestChildrenThatFailSlowlyShareOneTimeout(t *testing.T) {
+	for _, each := range []time.Duration{10 * time.Minute, 100 * time.Minute} {
+		withDatabases(t, 20, each, func(t *testing.T, az *azure, ids []string) {
+			az.Inject(fakearm.Fault{Kind: fakearm.FailOperation, Method: http.MethodDelete, Code: "InternalServerError"})
+			az.run(az.added(ids...), all(deleter.Failed, ids...))
+			assert.Less(t, az.took, oneTimeout)
+		})
+	}
+}
+
+func TestChildrenThatAreRefusedForEverGiveUpTogether(t *testing.T) {
+	withDatabases(t, 12, 0, func(t *testing.T, az *azure, ids []string) {
+		az.Inject(fakearm.Fault{Method: http.MethodDelete, Status: http.StatusConflict, Code: "AnotherOperationInProgress"})
+		az.run(az.added(ids...), all(deleter.Failed, ids...))
+		assert.Less(t, az.took, 11*time.Minute)
+	})
+}
+
+func TestStuckChildrenInSeparateRunsShareOneTimeout(t *testing.T) {
+	withDatabases(t, 5, endless, func(t *testing.T, az *azure, ids []string) {
+		began := time.Now()
+		var runs []*deleter.Run
+		for _, id := range ids {
+			runs = append(runs, new(deleter.Deleter).Start(t.Context(), az.added(id)))
+		}
+		for _, run := range runs {
+			_, err := run.Wait()
+			require.ErrorContains(t, err, "not done within Timeout")
+		}
+		assert.Less(t, time.Since(began), oneTimeout)
+	})
+}
+
+func TestChildrenDoNotRepeatTheTimeoutOfTheirParent(t *testing.T) {
+	probes := numbered(balancer+"/probes/probe", 3)
+	estate := append(bareNetwork(), body(balancer, obj{"probes": []obj{part(probes[0], nil), part(probes[1], nil), part(probes[2], nil)}}))
+	for _, ids := range [][]string{{vnet, subnet, subnetB}, append([]string{balancer}, probes...), probes} {
+		inAzure(t, estate, func(t *testing.T, az *azure) {
+			for _, method := range []string{http.MethodDelete, http.MethodPut} {
+				az.Inject(fakearm.Fault{Method: method, Status: http.StatusServiceUnavailable, Header: http.Header{"Retry-After": {"60"}}})
+			}
+			az.run(az.added(ids...), all(deleter.Failed, ids...))
+			assert.Less(t, az.took, oneTimeout+2*time.Minute, "a batch has its last two minutes too")
+		})
+	}
+}
+
+func TestSlowChildrenEachHaveTheirOwnTimeout(t *testing.T) {
+	for n, each := range map[int]time.Duration{100: 5 * time.Minute, 3: 119 * time.Minute} {
+		withDatabases(t, n, each, func(t *testing.T, az *azure, ids []string) {
+			az.run(az.added(ids...), nil)
+			assert.Greater(t, az.took, time.Duration(n)*each, "they went in turn")
+		})
+	}
+}
+
+// The failures take more than three hours in all, but the queue keeps moving.
+func TestFailuresAmongSlowChildrenCostTheOthersNothing(t *testing.T) {
+	withDatabases(t, 40, 20*time.Minute, func(_ *testing.T, az *azure, ids []string) {
+		turn := 0
+		az.Around = func(ctx context.Context, r deleter.Resource, del func(context.Context) error) error {
+			if turn++; turn <= len(ids) && turn%4 == 0 {
+				az.Inject(fakearm.Fault{Kind: fakearm.FailOperation, Method: http.MethodDelete, ID: r.ID, Count: 1, Code: "InternalServerError"})
+			}
+			return del(ctx)
+		}
+		az.run(az.added(ids...), nil)
+	})
+}
+
+func TestHealthyChildrenGoBehindAStuckOne(t *testing.T) {
+	withDatabases(t, 12, time.Minute, func(t *testing.T, az *azure, ids []string) {
+		az.run(az.added(ids...), az.hangInTurns(0))
+		assert.Less(t, az.took, oneTimeout)
+	})
+}
+
+func TestAChildThatWasNeverTriedSaysWhy(t *testing.T) {
+	withDatabases(t, 4, 0, func(t *testing.T, az *azure, ids []string) {
+		hung := az.hangInTurns(0, 1)
+		results := az.run(az.added(ids...), all(deleter.Failed, ids...))
+		assert.Less(t, az.took, oneTimeout)
+		assert.Empty(t, az.writes())
+		require.Len(t, hung, 2)
+		for id, r := range results {
+			if hung[id] == "" {
+				assert.ErrorContains(t, r.Err, "its delete was not sent within Timeout, 2h0m0s, since it waited 2h2m0s for other writes")
+			}
+		}
+	})
+}
