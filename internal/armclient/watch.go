@@ -60,11 +60,11 @@ func (w *watch) seemsGone() {
 	w.watcher.SeemsGone()
 }
 
-// need says how much depends on the polls and reads that are left. A child's are always awaited, since its siblings
+// need says how much depends on the polls and reads that are left. A child's are always pressing, since its siblings
 // may be waiting for the write lock.
 func (w *watch) need() ratelimit.Need {
 	if !w.gone || w.id.IsChild() {
-		return ratelimit.Awaited
+		return ratelimit.Pressing
 	}
 	return w.watcher.Need()
 }
@@ -89,7 +89,8 @@ func (w *watch) sleep(ctx context.Context, d time.Duration) error {
 // lastPollMatters reports whether work waits for the operation's own end, which only a poll can show. No job waits for
 // a group, but the caller does, since its delete is the last of a chain.
 func (w *watch) lastPollMatters() bool {
-	return !w.unpaced && (w.id.IsGroup() || !w.watcher.Awaited() && w.watcher.Need() == ratelimit.Awaited)
+	canStartEarly := w.watcher.Awaited()
+	return !w.unpaced && (w.id.IsGroup() || !canStartEarly && w.watcher.Need() == ratelimit.Pressing)
 }
 
 // maxHold is how long a poll may be put off.
@@ -121,7 +122,8 @@ const (
 // look asks about the resource if the budget allows it. awaited says that other work waits for the answer.
 func (w *watch) look(ctx context.Context, awaited bool) (seen Sighting) {
 	hasSpare := w.limiter.HasSpareRead(w.id, ratelimit.Early)
-	if !hasSpare && awaited && !catalog.OnlyConnects(w.id) && w.limiter.HasSpareRead(w.id, ratelimit.Shared) {
+	// A subscription has only one listing of groups, so that needs no spare budget.
+	if !hasSpare && awaited && !catalog.OnlyConnects(w.id) && (w.id.IsGroup() || w.limiter.HasSpareRead(w.id, ratelimit.Shared)) {
 		seen = w.watcher.LookInListing(ctx, w.began)
 	}
 	overdue := (awaited || w.id.IsGroup()) && time.Since(w.began) >= w.typical

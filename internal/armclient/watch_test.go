@@ -29,7 +29,7 @@ func (o *observer) Awaited() bool                 { return o.awaited }
 
 func (o *observer) Need() ratelimit.Need {
 	if o.holdsUp {
-		return ratelimit.Awaited
+		return ratelimit.Pressing
 	}
 	return ratelimit.Deferred
 }

@@ -19,7 +19,7 @@ type budget interface {
 	// crowded reports whether so many waiters would hold a newcomer back for long.
 	crowded(waiters int) bool
 	// hasSpare reports whether a read between polls may go, while deferredCount deferred requests wait.
-	hasSpare(now time.Time, deferredCount int, overdue bool) bool
+	hasSpare(now time.Time, deferredCount int, look Look) bool
 	// take spends a request. The function settles it: resp is nil where there was no answer.
 	take(now time.Time) (settle func(now time.Time, resp *http.Response))
 }
@@ -67,15 +67,9 @@ func (b *bucket) delay(now time.Time) time.Duration {
 		}
 		return untilSettled
 	}
-	return b.untilItHolds(now, b.reserve()+1)
-}
-
-func (b *bucket) untilItHolds(now time.Time, tokens float64) time.Duration {
 	b.count(now)
-	return time.Duration(math.Ceil(max(0, tokens-b.tokens)/b.refill()*1000)) * time.Millisecond
+	return time.Duration(math.Ceil(max(0, b.reserve()+1-b.tokens)/b.refill()*1000)) * time.Millisecond
 }
-
-func (b *bucket) untilNearlyFull(now time.Time) time.Duration { return b.untilItHolds(now, b.size*0.9) }
 
 func (b *bucket) backlog(now time.Time, waiters int) time.Duration {
 	if b.size == 0 {
@@ -86,14 +80,14 @@ func (b *bucket) backlog(now time.Time, waiters int) time.Duration {
 
 func (b *bucket) crowded(waiters int) bool { return float64(waiters) > b.refill() }
 
-// hasSpare allows an optional read only while the bucket is nearly full. A read of an overdue delete
+// hasSpare allows an early look only while the bucket is nearly full. Any other
 // may go ahead of deferred requests, until they would take three whole buckets. ARM refills that
 // in 30 s, which is about as long as the last deletes of a run, and their group's, take anyway.
-func (b *bucket) hasSpare(now time.Time, deferredCount int, overdue bool) bool {
-	if overdue {
+func (b *bucket) hasSpare(now time.Time, deferredCount int, look Look) bool {
+	if look != Early {
 		return float64(deferredCount) < 3*b.size
 	}
-	return b.delay(now) == 0 && b.untilNearlyFull(now) == 0
+	return b.delay(now) == 0 && b.tokens >= b.size*0.9
 }
 
 func (b *bucket) take(time.Time) func(time.Time, *http.Response) {
@@ -165,7 +159,7 @@ func (w *window) backlog(now time.Time, waiters int) time.Duration {
 func (w *window) crowded(waiters int) bool { return waiters > 0 }
 
 // hasSpare keeps a quarter for the requests that are needed.
-func (w *window) hasSpare(now time.Time, _ int, _ bool) bool { return w.used(now) < w.limit.Count*3/4 }
+func (w *window) hasSpare(now time.Time, _ int, _ Look) bool { return w.used(now) < w.limit.Count*3/4 }
 
 func (w *window) take(time.Time) func(time.Time, *http.Response) {
 	w.open++

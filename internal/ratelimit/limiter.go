@@ -74,6 +74,9 @@ func (l *Limiter) Do(req *policy.Request) (resp *http.Response, err error) {
 		verb = catalog.Reads
 	}
 	scopes, queues := l.join(req.Raw().URL.Path, verb)
+	if ctx.Value(shortcutKey{}) != nil {
+		scopes.resource, scopes.isShortcut = scopes.provider+" shortcuts", true
+	}
 	var settle []func(time.Time, *http.Response)
 	defer func() { l.leave(queues, settle, resp) }()
 
@@ -187,8 +190,8 @@ func (l *Limiter) HasSpareRead(id armid.ID, look Look) bool {
 		return false
 	}
 	return !slices.ContainsFunc(queues, func(q *queue) bool {
-		notAwaited := q.below(deferred + 1)
-		return q.budget.crowded(len(q.waiters)-notAwaited) || !q.budget.hasSpare(now, notAwaited-q.below(deferred), look != Early)
+		notPressing := q.below(deferred + 1)
+		return q.budget.crowded(len(q.waiters)-notPressing) || !q.budget.hasSpare(now, notPressing-q.below(deferred), look)
 	})
 }
 
@@ -210,9 +213,6 @@ func (l *Limiter) await(ctx context.Context, subscription string, q *queue, prio
 		if q.waiters[len(q.waiters)-1] == me {
 			now := time.Now()
 			delay := max(q.budget.delay(now), l.paused[subscription].Sub(now))
-			if b, isBucket := q.budget.(*bucket); isBucket && priority == avoidable {
-				delay = max(delay, b.untilNearlyFull(now))
-			}
 			if delay <= 0 {
 				return q.budget.take(now), nil
 			}

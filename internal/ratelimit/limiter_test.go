@@ -289,10 +289,11 @@ func TestTheHighestPriorityGoesFirst(t *testing.T) {
 			ctx  context.Context
 		}{
 			{"first", Urgent(ctx)}, // takes the token that may be left
+			{"avoidable", Deferrable(Urgent(ctx), func() Need { return Avoidable })},
 			{"deferred", Deferrable(Urgent(ctx), func() Need { return Deferred })},
 			{"default", ctx},
 			{"short", WithPriority(ctx, time.Second)},
-			{"short-later", Deferrable(WithPriority(ctx, time.Second), func() Need { return Awaited })},
+			{"short-later", Deferrable(WithPriority(ctx, time.Second), func() Need { return Pressing })},
 			{"long", WithPriority(ctx, time.Minute)},
 			{"urgent", Urgent(ctx)},
 		} {
@@ -304,20 +305,7 @@ func TestTheHighestPriorityGoesFirst(t *testing.T) {
 		for _, q := range r.arm.Requests()[201:] {
 			order = append(order, path.Base(q.ID))
 		}
-		assert.Equal(r, []string{"urgent", "long", "short", "short-later", "default", "deferred"}, order)
-	})
-}
-
-func TestAnAvoidableRequestLeavesTheBurstToOthers(t *testing.T) {
-	withRig(t, limited(fakearm.Limits{}), func(r *rig) {
-		r.drain(http.MethodDelete)
-		took := func(need Need) float64 {
-			before := time.Now()
-			assert.NoError(r, ask(Deferrable(r.Context(), func() Need { return need }), r.client, http.MethodDelete, pacedThings+"thing"))
-			return time.Since(before).Seconds()
-		}
-		assert.Less(r, took(Deferred), 2.0)
-		assert.InDelta(r, 17.5, took(Avoidable), 1, "the bucket of 200 refills at 10 a second")
+		assert.Equal(r, []string{"urgent", "long", "short", "short-later", "default", "deferred", "avoidable"}, order)
 	})
 }
 

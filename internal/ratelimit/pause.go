@@ -26,7 +26,8 @@ type scopes struct {
 	provider     string // the reads, or the writes, of one provider in the subscription
 	resource     string // those of one top-level resource
 
-	id armid.ID // what the request is about; it may be zero
+	isShortcut bool     // resource then stands for all of the provider's shortcuts: see [Shortcut]
+	id         armid.ID // what the request is about; it may be zero
 }
 
 func scopesOf(subscription string, id armid.ID, v catalog.Verb) scopes {
@@ -47,6 +48,7 @@ func (l *Limiter) pause(s scopes, answer error) {
 	switch other := l.throttled[s.provider]; {
 	case errtext.SubscriptionThrottle(answer):
 		scope = s.subscription
+	case s.isShortcut:
 	case other != s.resource && l.paused[other].After(now):
 		scope = s.provider
 	default:
@@ -76,6 +78,9 @@ func (l *Limiter) awaitPause(ctx context.Context, s scopes) error {
 		l.mu.Unlock()
 		if d <= 0 {
 			return nil
+		}
+		if s.isShortcut {
+			return errLimitUsedUp
 		}
 		if err := wait.Sleep(ctx, d); err != nil {
 			return err

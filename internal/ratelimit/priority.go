@@ -13,16 +13,15 @@ type Need uint8
 
 // The needs.
 const (
-	// Awaited requests go by their priority.
-	Awaited Need = iota
-	// Deferred requests must be made, but no other work waits for them. They go behind the awaited ones.
+	// Pressing requests go by their priority.
+	Pressing Need = iota
+	// Deferred requests must be made, but no other work waits for them. They go behind the pressing ones.
 	Deferred
-	// Avoidable requests may yet be called off. They go last, and only while the budget is nearly full, so that they
-	// leave its burst to the others.
+	// Avoidable requests may yet be called off. They go last.
 	Avoidable
 )
 
-// The priorities of the requests that are not awaited.
+// The priorities of the requests that are not pressing.
 const (
 	avoidable time.Duration = math.MinInt64 + iota
 	deferred
@@ -40,6 +39,9 @@ type (
 func WithPriority(ctx context.Context, priority time.Duration) context.Context {
 	return context.WithValue(ctx, priorityKey{}, priority)
 }
+
+// Unhurried puts ctx's requests behind all that have the default priority or a higher one.
+func Unhurried(ctx context.Context) context.Context { return WithPriority(ctx, -1) }
 
 // Urgent gives ctx's requests the highest priority.
 func Urgent(ctx context.Context) context.Context { return WithPriority(ctx, math.MaxInt64) }
@@ -62,7 +64,7 @@ func priorityOf(ctx context.Context) time.Duration {
 			return avoidable
 		case Deferred:
 			return deferred
-		case Awaited:
+		case Pressing:
 		}
 	}
 	priority, _ := ctx.Value(priorityKey{}).(time.Duration)
@@ -70,7 +72,8 @@ func priorityOf(ctx context.Context) time.Duration {
 }
 
 // Shortcut marks ctx's requests as ones that only save other requests, as a listing saves single reads.
-// Where a provider's own limit is used up, which can last minutes, they fail at once with [ErrNotSent].
+// Where a provider's own limit is used up, which can last minutes, they fail at once with [ErrNotSent]. A provider's 429
+// to one of them holds back only the others like it.
 func Shortcut(ctx context.Context) context.Context {
 	return context.WithValue(ctx, shortcutKey{}, true)
 }

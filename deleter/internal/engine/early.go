@@ -49,11 +49,16 @@ func (s *scheduler) isHoldingUp(j *job) bool {
 // It would not if the operation also leaves remains, or removes something in another group.
 func (w *worker) groupMayConfirm() bool {
 	n, group := w.job.node, w.job.node.Parent
-	if w.job.kind != graphJob || group == nil || !group.ID.IsGroup() || group.Delete != nil || w.Gate.Stays(group.Target) != "" {
+	if w.job.kind != graphJob || group == nil || !group.ID.IsGroup() || group.Delete != nil {
 		return false
 	}
 	isElsewhere := func(id armid.ID) bool { return !group.ID.Contains(id) }
 	return catalog.Of(n.ID).Remains == nil && !slices.ContainsFunc(w.resource.tookAlong.Owned, isElsewhere)
+}
+
+// isExpectedToGo reports whether a resource's job has yet to end, and neither the gate nor the plan expects it to stay.
+func (w *worker) isExpectedToGo(n *order.Node) bool {
+	return w.outcomeOf(n) == "" && w.Gate.Stays(n.Target) == "" && !outcome.Left(w.Gate.Bound.Expects(n.Key()))
 }
 
 // follower is a job whose delete seems gone, and that is still following its operation.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/deleter/internal/api"
+	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/ratelimit"
@@ -65,8 +66,10 @@ func (w watcher) SeemsGone() {
 func (w watcher) Need() ratelimit.Need {
 	switch {
 	case w.scheduler.holdsUp(w.job):
-		return ratelimit.Awaited
-	case w.groupMayConfirm() && w.outcomeOf(w.job.node.Parent) == "":
+		return ratelimit.Pressing
+	case w.Store.Identity(w.id) == target.Identity{}:
+		return ratelimit.Pressing // only a prompt confirmation can tell the resource from a namesake that comes later
+	case w.groupMayConfirm() && w.isExpectedToGo(w.job.node.Parent):
 		return ratelimit.Avoidable
 	}
 	return ratelimit.Deferred

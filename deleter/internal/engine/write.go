@@ -206,7 +206,7 @@ func (l *retryLoop) passAndAttempt(ctx context.Context, p *permit) error {
 	}
 	switch {
 	case l.notAllowed != api.Action{}:
-		ctx = ratelimit.WithPriority(ctx, -1) // it will most likely be refused again, so all other work goes first
+		ctx = ratelimit.Unhurried(ctx) // it will most likely be refused again, so all other work goes first
 	case l.write.targets[0].IsGroup():
 		ctx = l.inTurn(ctx) // little should queue between the listing and the delete
 	}

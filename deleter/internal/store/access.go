@@ -43,8 +43,13 @@ func (s *Store) Permissions(ctx context.Context, id armid.ID, lacking func([]cat
 	if !s.CanRead(scope) {
 		return Permissions{}
 	}
-	if span, _ := s.spanOf(scope); span != nil {
-		if p := s.Optional().permissionsAt(forMany(ctx), scope.Parent()); len(p.Permissions) > 0 && !lacking(p.Permissions) {
+	if span, groups := s.spanOf(scope); span != nil {
+		var p Permissions
+		s.askWidely(ctx, scope.Parent().Key()+catalog.PermissionsPath, groups, func(ctx context.Context) bool {
+			p = s.Optional().permissionsAt(ctx, scope.Parent())
+			return p.Err == nil
+		})
+		if len(p.Permissions) > 0 && !lacking(p.Permissions) {
 			return p
 		}
 	}
@@ -76,7 +81,7 @@ func (s *Store) Denials(ctx context.Context, id armid.ID) Denials {
 		list := func(ctx context.Context, s *Store, scope armid.ID) Listing {
 			return s.List(ctx, catalog.DenyAssignments(), scope, nil)
 		}
-		reads := []func(){func() { assignments = s.aroundGroup(ctx, scope, list) }}
+		reads := []func(){func() { assignments = s.aroundGroup(ctx, scope, catalog.DenyAssignments().Path, list) }}
 		if scope.IsGroup() {
 			reads = append(reads, func() { stacks = s.GuardingStacks(ctx, scope) })
 		}

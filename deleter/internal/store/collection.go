@@ -2,12 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
+	"maps"
 	"path"
 	"time"
 
 	"github.com/disarm/disarm/errclass"
-	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/ratelimit"
@@ -39,10 +38,9 @@ type documents struct {
 	asked    time.Time
 	byKey    map[string]*Document
 	byParent map[string][]*Document // in the listing's order
-	misses   map[string]miss        // of each resource that this listing or an earlier one has shown, by key
+	history  map[string]miss        // has the key of each resource that this listing or an earlier one has shown
 	pages    int
 	complete bool // a resource that it lacks was not there
-	tooLong  int  // if it was given up as not worth its cost: after how many items
 }
 
 // Expect says that the resources will be read. See [Store.Recent].
@@ -80,8 +78,9 @@ func (r *records) collectionsOf(id armid.ID) (near, wide *collection) {
 // candidate is a listing that could stand in for single reads.
 type candidate struct {
 	*collection
-	scope armid.ID
-	limit int // the number of items above which it costs more than it saves
+	scope  armid.ID
+	limit  int // the number of items above which it costs more than it saves; 0 for any
+	groups int // for how many it stands in; 0 unless its scope is a subscription
 }
 
 // candidatesFor returns the listings that are worth trying for id, the cheapest first.
@@ -93,13 +92,13 @@ func (s *Store) candidatesFor(id armid.ID) (candidates []candidate) {
 	defer s.records.mu.Unlock()
 	near, wide := s.records.collectionsOf(id)
 	if wide != nil && wide.groups >= manyGroups {
-		candidates = append(candidates, candidate{wide, id.Group().Parent(), wide.expected + wide.groups*itemsPerRead})
+		candidates = append(candidates, candidate{wide, id.Group().Parent(), wide.expected + wide.groups*itemsPerRead, wide.groups})
 	}
 	switch {
 	case id.IsGroup() && near.expected >= manyGroups:
-		candidates = append(candidates, candidate{near, id.Parent(), near.expected * summariesPerRead})
+		candidates = append(candidates, candidate{near, id.Parent(), 0, near.expected})
 	case !id.IsGroup() && near.expected >= worthAListing:
-		candidates = append(candidates, candidate{near, id.Parent(), near.expected * itemsPerRead})
+		candidates = append(candidates, candidate{near, id.Parent(), near.expected * itemsPerRead, 0})
 	}
 	return candidates
 }
@@ -112,12 +111,20 @@ func (s *Store) siblings(ctx context.Context, id armid.ID) documents {
 // siblingsBy is [Store.siblings], where viewFor chooses the view by the collection's previous listing.
 func (s *Store) siblingsBy(ctx context.Context, id armid.ID, viewFor func(previous documents) *Store) documents {
 	for _, c := range s.candidatesFor(id) {
-		previous, _ := c.listing.latest()
-		if previous.tooLong*2 > c.limit {
-			continue // it gets another try only once it would save twice as much
+		found, _ := c.listing.latest()
+		view := viewFor(found)
+		ask := func(ctx context.Context) bool {
+			found = c.listing.get(ctx, view, armid.ID{}, func(ctx context.Context) documents { return s.listCandidate(ctx, id, c) })
+			return found.complete
 		}
-		list := func(ctx context.Context) documents { return s.listCandidate(ctx, id, c) }
-		if found := c.listing.get(ctx, viewFor(previous).Optional(), armid.ID{}, list); found.complete && len(found.misses) > 0 {
+		var complete bool
+		if c.groups == 0 {
+			complete = ask(ctx)
+		} else {
+			view = view.Optional()
+			complete = s.askWidely(ctx, c.scope.Key()+" "+id.TypeKey(), c.groups, ask)
+		}
+		if complete && len(found.history) > 0 {
 			return found
 		}
 	}
@@ -126,40 +133,46 @@ func (s *Store) siblingsBy(ctx context.Context, id armid.ID, viewFor func(previo
 
 func (s *Store) listCandidate(ctx context.Context, id armid.ID, c candidate) documents {
 	found := documents{asked: time.Now(), byKey: make(map[string]*Document), byParent: make(map[string][]*Document)}
-	if c.scope.IsSubscription() {
-		ctx = forMany(ctx)
-	}
 	items, pages, err := s.arm.ListByType(ratelimit.Shortcut(ctx), id, c.scope, c.limit)
 	found.pages, found.complete = pages, err == nil || errclass.Is(err, errclass.NotFound)
-	if errors.Is(err, armclient.ErrTooMany) {
-		found.tooLong = c.limit
-	}
 	for _, item := range items {
 		if parent := item.ID.Parent().Key(); !item.IsGone() {
 			found.byKey[item.ID.Key()], found.byParent[parent] = item, append(found.byParent[parent], item)
 		}
 	}
 	if previous, _ := c.listing.latest(); err == nil {
-		found.misses = found.missesAfter(previous.misses)
+		found.history = found.historyAfter(previous.history)
 	}
 	return found
 }
 
 // fromListing returns id's reading from a recent listing of its type, if that shows it.
+//
+// A group's tags protect all that is in it, and are often set just before a run. So a view that justifies writes first
+// reads a group by itself, and from then on takes the listing's word only while that shows the same tags.
 func (s *Store) fromListing(ctx context.Context, id armid.ID) (reading Reading, ok bool) {
-	siblings := s.siblings(ctx, id)
-	item := siblings.byKey[id.Key()]
-	if item == nil || !s.limitFor(id).admits(stamp{asked: siblings.asked, answered: item.ReadAt}) {
+	own, at := s.records.of(id).reading.latest()
+	mustAgree := id.IsGroup() && !s.reuse.unverifiedGroups
+	if mustAgree && (own.Document == nil || at.unverified) {
 		return reading, false
 	}
-	return s.keep(item, siblings.asked), true
+	siblings := s.Optional().siblings(ctx, id)
+	item := siblings.byKey[id.Key()]
+	at = stamp{asked: siblings.asked, unverified: id.IsGroup() && !mustAgree}
+	if item == nil || mustAgree && !maps.Equal(item.Facts().Tags, own.Facts.Tags) {
+		return reading, false
+	}
+	if at.answered = item.ReadAt; !s.limitFor(id).admits(at) {
+		return reading, false
+	}
+	return s.keep(item, at), true
 }
 
 // keep remembers a whole body that a listing has given, as if the resource had been read.
-func (s *Store) keep(listed *Document, asked time.Time) Reading {
+func (s *Store) keep(listed *Document, at stamp) Reading {
 	reading := readingOf(listed)
 	if !catalog.PartialInListing(listed.ID) {
-		s.records.of(listed.ID).reading.put(reading, stamp{asked: asked, answered: listed.ReadAt})
+		s.records.of(listed.ID).reading.put(reading, at)
 	}
 	return reading
 }

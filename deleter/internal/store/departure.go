@@ -26,20 +26,20 @@ type miss struct {
 	sure bool
 }
 
-// missesAfter returns the misses of a listing that was read to its end, given those of the one before it.
-func (d documents) missesAfter(earlier map[string]miss) map[string]miss {
-	misses := make(map[string]miss, len(earlier))
+// historyAfter returns the history of a listing that was read to its end, given that of the one before it.
+func (d documents) historyAfter(earlier map[string]miss) map[string]miss {
+	history := make(map[string]miss, len(earlier))
 	for key, m := range earlier {
 		if m.since.IsZero() {
-			misses[key] = miss{since: d.asked, sure: d.pages == 1}
+			history[key] = miss{since: d.asked, sure: d.pages == 1}
 		} else {
-			misses[key] = miss{since: m.since, sure: true}
+			history[key] = miss{since: m.since, sure: true}
 		}
 	}
 	for key := range d.byKey {
-		misses[key] = miss{}
+		history[key] = miss{}
 	}
-	return misses
+	return history
 }
 
 // LookInListing says what a current listing of a resource's type shows of the delete that began at the given time. A
@@ -47,12 +47,12 @@ func (d documents) missesAfter(earlier map[string]miss) map[string]miss {
 func (s *Store) LookInListing(ctx context.Context, id armid.ID, began time.Time) armclient.Sighting {
 	viewFor := func(previous documents) *Store {
 		if previous.pages == 0 {
-			return s.Recent(timing.Fresh) // it has failed, or has not been read
+			return s.Optional().Recent(timing.Fresh) // it has failed, or has not been read
 		}
-		return s.Recent(time.Duration(previous.pages) * pageInterval)
+		return s.Optional().Recent(time.Duration(previous.pages) * pageInterval)
 	}
 	listing := s.Recent(pageInterval).siblingsBy(ctx, id, viewFor)
-	switch m, wasShown := listing.misses[id.Key()]; {
+	switch m, wasShown := listing.history[id.Key()]; {
 	case !wasShown, !m.since.IsZero() && m.since.Before(began):
 		return armclient.Unseen
 	case m.sure:
@@ -63,7 +63,8 @@ func (s *Store) LookInListing(ctx context.Context, id armid.ID, began time.Time)
 	return armclient.Going
 }
 
-// NoteDeparture says that the run's delete of a resource seems done.
+// NoteDeparture says that the run's delete of a resource has seemed done. That alone changes no answer, so it
+// does no harm if the delete then fails.
 func (s *Store) NoteDeparture(id armid.ID) {
 	if s.CanRead(id) {
 		s.records.with(id, func(r *record) { r.departed = true })

@@ -107,7 +107,7 @@ func hasOtherUser(facts *refs.Facts, user armid.ID) bool {
 // withChildren returns a resource that has been read, and its children at any depth. Children that
 // cannot be listed are left out: a plan says so, and a run learns of them from ARM's refusal.
 func (s *Store) withChildren(ctx context.Context, self target.Target, body *Document) []target.Target {
-	self.Facts = s.keep(body, body.ReadAt).Facts
+	self.Facts = s.keep(body, stamp{asked: body.ReadAt, answered: body.ReadAt, unverified: body.ID.IsGroup()}).Facts
 	self.SetIdentity(target.Identity{Body: self.Facts.Instance, Listing: self.Identity().Listing})
 	found := []target.Target{self}
 	for _, child := range self.Facts.Children {

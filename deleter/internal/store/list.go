@@ -66,7 +66,7 @@ func contentsOf(items []*Document, err error) Listing {
 
 // Locks lists the management locks at, above and below a scope.
 func (s *Store) Locks(ctx context.Context, scope armid.ID) Listing {
-	return s.aroundGroup(ctx, scope, func(ctx context.Context, s *Store, scope armid.ID) Listing {
+	return s.aroundGroup(ctx, scope, catalog.LocksPath, func(ctx context.Context, s *Store, scope armid.ID) Listing {
 		return s.listing(ctx, scope, catalog.LocksPath, func(ctx context.Context) Listing { return listingOfScope(s.arm.Locks(ctx, scope)) })
 	})
 }

@@ -31,10 +31,11 @@ type record struct {
 
 // records is what all views of a store share.
 type records struct {
-	mu          sync.Mutex
-	byKey       map[string]*record
-	collections map[string]*collection // by their path, or by their subscription and type
-	spans       map[string]*span       // by the key of their subscription
+	mu           sync.Mutex
+	byKey        map[string]*record
+	collections  map[string]*collection // by their path, or by their subscription and type
+	failedWidely map[string]time.Time   // when each question about a whole subscription last failed
+	spans        map[string]*span       // by the key of their subscription
 }
 
 // of returns the record of an id, and adds an empty one if there is none.
@@ -67,15 +68,16 @@ type answer interface {
 	isFinal() bool
 }
 
-func (r Reading) isFinal() bool { return r.Presence != snapshot.Unknown }
-func (l Listing) isFinal() bool { return l.State == Complete }
-func (documents) isFinal() bool { return true }
-func (byGroup) isFinal() bool   { return true }
+func (r Reading) isFinal() bool   { return r.Presence != snapshot.Unknown }
+func (l Listing) isFinal() bool   { return l.State == Complete }
+func (d documents) isFinal() bool { return d.complete }
+func (byGroup) isFinal() bool     { return true }
 
 // stamp says when and how an answer was obtained. It is zero if there is none.
 type stamp struct {
 	asked, answered time.Time
 	hasty           bool // it is the failure of an optional read, which other reads must not rely on
+	unverified      bool // it is a group's, and may come from a listing that no read of the group has borne out
 }
 
 // memo remembers the latest answer to one question. Callers who ask at the same time share one request.

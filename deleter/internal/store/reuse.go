@@ -16,6 +16,8 @@ type reuse struct {
 	since  time.Time
 	// byListing lets one listing answer many questions: see collection.go and wide.go.
 	byListing bool
+	// unverifiedGroups accepts a listing's word on a group that has not been read by itself.
+	unverifiedGroups bool
 }
 
 func (r reuse) isOff() bool { return r == reuse{} }
@@ -35,8 +37,11 @@ func (s *Store) Recent(maxAge time.Duration) *Store {
 	return s.with(reuse{maxAge: maxAge, byListing: true})
 }
 
-// Since is [Store.Recent] for all answers that came at the given time or later.
-func (s *Store) Since(t time.Time) *Store { return s.with(reuse{since: t, byListing: true}) }
+// Since is [Store.Recent] for all answers that came at the given time or later. It also takes a listing's word on groups
+// that it has never read. So it serves discovery, the order and a plan, and never the last check before a write.
+func (s *Store) Since(t time.Time) *Store {
+	return s.with(reuse{since: t, byListing: true, unverifiedGroups: true})
+}
 
 // Once returns a view that asks each question only once from now on. A view that reuses answers already
 // stays as it is.
@@ -77,18 +82,18 @@ func (s *Store) Forget(id armid.ID) {
 
 // limit says which answers about one resource a view accepts now. The zero limit accepts none.
 type limit struct {
-	answeredSince time.Time
-	askedAfter    time.Time // the run's last write, which a read that was under way may have missed
-	optional      bool
+	answeredSince        time.Time
+	askedAfter           time.Time // the run's last write, which a read that was under way may have missed
+	optional, unverified bool
 }
 
 func (l limit) admits(at stamp) bool {
 	isRecent := !l.answeredSince.IsZero() && !at.answered.Before(l.answeredSince)
-	return isRecent && at.asked.After(l.askedAfter) && (l.optional || !at.hasty)
+	return isRecent && at.asked.After(l.askedAfter) && (l.optional || !at.hasty) && (l.unverified || !at.unverified)
 }
 
 func (s *Store) limitFor(id armid.ID) limit {
-	l := limit{answeredSince: s.reuse.since, optional: s.optional}
+	l := limit{answeredSince: s.reuse.since, optional: s.optional, unverified: s.reuse.unverifiedGroups}
 	if s.reuse.maxAge > 0 {
 		l.answeredSince = time.Now().Add(-s.reuse.maxAge)
 	}

@@ -2,17 +2,17 @@ package store
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
+	"time"
 
-	"github.com/disarm/disarm/internal/armclient"
+	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/ratelimit"
 )
 
 // This file lets one question about a subscription stand in for the same question about each of many groups. If
-// that question fails, as it does for a caller whose roles are on the groups, each group is asked by itself.
+// that question is slow or fails, as it does for a caller whose roles are on the groups, each group is asked by itself.
 
 const (
 	// manyGroups is the number of groups from which their subscription is asked in their place. Fewer fit well within
@@ -29,11 +29,8 @@ type span struct {
 	rows     memo[byGroup] // from Resource Graph
 }
 
-// byGroup is one answer about many groups, divided among them.
-type byGroup struct {
-	listings map[string]Listing // by the group's key
-	tooLong  bool               // it was given up as not worth its cost
-}
+// byGroup is one answer about many groups, divided among them by their keys. It is nil if the question has failed.
+type byGroup map[string]Listing
 
 func divide(items []*Document) map[string][]*Document {
 	divided := make(map[string][]*Document)
@@ -44,9 +41,29 @@ func divide(items []*Document) map[string][]*Document {
 	return divided
 }
 
-// forMany returns the context for a request that the work on many groups waits for. It must not queue by the priority of
-// whichever of them happened to ask first.
-func forMany(ctx context.Context) context.Context { return ratelimit.Urgent(ctx) }
+// askWidely calls ask, which asks a subscription in place of so many groups, and reports whether that has worked. It
+// allows little more time than their own requests would take, and does not repeat a question that has lately failed.
+func (s *Store) askWidely(ctx context.Context, question string, groups int, ask func(context.Context) (ok bool)) bool {
+	s.records.mu.Lock()
+	failedAt := s.records.failedWidely[question]
+	s.records.mu.Unlock()
+	if time.Since(failedAt) < timing.Settle {
+		return false
+	}
+	// Many jobs wait for the answer, so it must not queue by the priority of whichever asked first.
+	bounded, cancel := context.WithTimeout(ratelimit.Urgent(ctx), min(timing.Fresh/3, 3*time.Second+time.Duration(groups)*time.Second/10))
+	defer cancel()
+	ok := ask(bounded)
+	if !ok && ctx.Err() == nil {
+		s.records.mu.Lock()
+		defer s.records.mu.Unlock()
+		if s.records.failedWidely == nil {
+			s.records.failedWidely = make(map[string]time.Time)
+		}
+		s.records.failedWidely[question] = time.Now()
+	}
+	return ok
+}
 
 // ExpectGroup says that a group will be read, and so will its contents, its locks and the caller's rights in it.
 func (s *Store) ExpectGroup(group armid.ID) {
@@ -78,61 +95,73 @@ func (s *Store) spanOf(scope armid.ID) (_ *span, groups int) {
 	return span, len(span.groups)
 }
 
-// contentsFromSubscription returns a group's part of its subscription's listing. That cannot tell an empty
-// group from an absent one, so ok is false if it shows nothing in the group.
-func (s *Store) contentsFromSubscription(ctx context.Context, group armid.ID) (listing Listing, ok bool) {
+// askAmongGroups returns a group's part of one answer about all expected groups of its subscription. kept says where
+// a span keeps that answer. ok is false if there is none, or if it has no part for the group.
+func (s *Store) askAmongGroups(
+	ctx context.Context, group armid.ID, question string, kept func(*span) *memo[byGroup], ask func(context.Context, []armid.ID) byGroup,
+) (listing Listing, ok bool) {
 	span, groups := s.spanOf(group)
 	if span == nil {
 		return listing, false
 	}
-	if last, _ := span.contents.latest(); last.tooLong {
-		return listing, false
-	}
-	all := span.contents.get(ctx, s.Optional(), armid.ID{}, func(ctx context.Context) byGroup {
-		items, err := s.arm.Resources(forMany(ctx), group.Parent(), groups*summariesPerRead)
-		all := byGroup{listings: make(map[string]Listing), tooLong: errors.Is(err, armclient.ErrTooMany)}
-		for key, items := range divide(items) {
-			all.listings[key] = contentsOf(items, nil)
-		}
-		return all
+	s.askWidely(ctx, group.Parent().Key()+question, groups, func(ctx context.Context) bool {
+		all := kept(span).get(ctx, s.Optional(), armid.ID{}, func(ctx context.Context) byGroup {
+			s.records.mu.Lock()
+			expected := slices.Collect(maps.Values(span.groups))
+			s.records.mu.Unlock()
+			return ask(ctx, expected)
+		})
+		listing, ok = all[group.Key()]
+		return all != nil
 	})
-	listing, ok = all.listings[group.Key()]
 	return listing, ok
 }
 
-// searchAmongGroups returns a group's part of one search for what is in all expected groups of its subscription.
-func (s *Store) searchAmongGroups(ctx context.Context, group armid.ID) (listing Listing, ok bool) {
-	span, _ := s.spanOf(group)
-	if span == nil {
-		return listing, false
-	}
-	all := span.rows.get(ctx, s.Optional(), armid.ID{}, func(ctx context.Context) byGroup {
-		s.records.mu.Lock()
-		groups := slices.Collect(maps.Values(span.groups))
-		s.records.mu.Unlock()
-		rows, err := s.arm.SearchGroups(ctx, groups...)
+// contentsFromSubscription returns a group's part of its subscription's listing. That cannot tell an empty
+// group from an absent one, so ok is false if it shows nothing in the group.
+func (s *Store) contentsFromSubscription(ctx context.Context, group armid.ID) (listing Listing, ok bool) {
+	kept := func(span *span) *memo[byGroup] { return &span.contents }
+	return s.askAmongGroups(ctx, group, "/resources", kept, func(ctx context.Context, groups []armid.ID) byGroup {
+		items, err := s.arm.Resources(ctx, group.Parent(), len(groups)*summariesPerRead)
 		if err != nil {
-			return byGroup{}
+			return nil
 		}
-		all, divided := byGroup{listings: make(map[string]Listing)}, divide(rows)
-		for _, group := range groups {
-			all.listings[group.Key()] = listingOf(divided[group.Key()], nil)
+		all := make(byGroup)
+		for key, items := range divide(items) {
+			all[key] = contentsOf(items, nil)
 		}
 		return all
 	})
-	listing, ok = all.listings[group.Key()]
-	return listing, ok
+}
+
+// searchAmongGroups returns a group's part of one search for what is in many.
+func (s *Store) searchAmongGroups(ctx context.Context, group armid.ID) (listing Listing, ok bool) {
+	kept := func(span *span) *memo[byGroup] { return &span.rows }
+	return s.askAmongGroups(ctx, group, " search", kept, func(ctx context.Context, groups []armid.ID) byGroup {
+		rows, err := s.arm.SearchGroups(ctx, groups...)
+		if err != nil {
+			return nil
+		}
+		all, divided := make(byGroup), divide(rows)
+		for _, group := range groups {
+			all[group.Key()] = listingOf(divided[group.Key()], nil)
+		}
+		return all
+	})
 }
 
 // aroundGroup lists what is at, above and below a scope, as locks and deny assignments are listed. For one of many
-// groups it takes the subscription's listing, less what is in other groups.
-func (s *Store) aroundGroup(ctx context.Context, scope armid.ID, list func(context.Context, *Store, armid.ID) Listing) Listing {
-	if span, _ := s.spanOf(scope); span != nil {
-		if all := list(forMany(ctx), s.Optional(), scope.Parent()); all.State == Complete {
-			isElsewhere := func(item *Document) bool { return !item.ID.Group().IsZero() && !scope.Contains(item.ID) }
-			all.Items = slices.DeleteFunc(slices.Clone(all.Items), isElsewhere)
-			return all
-		}
+// groups it takes the subscription's listing, less what is in other groups. question tells such listings apart.
+func (s *Store) aroundGroup(ctx context.Context, scope armid.ID, question string, list func(context.Context, *Store, armid.ID) Listing) Listing {
+	var all Listing
+	listAll := func(ctx context.Context) bool {
+		all = list(ctx, s.Optional(), scope.Parent())
+		return all.State == Complete
 	}
-	return list(ctx, s, scope)
+	if span, groups := s.spanOf(scope); span == nil || !s.askWidely(ctx, scope.Parent().Key()+question, groups, listAll) {
+		return list(ctx, s, scope)
+	}
+	isElsewhere := func(item *Document) bool { return !item.ID.Group().IsZero() && !scope.Contains(item.ID) }
+	all.Items = slices.DeleteFunc(slices.Clone(all.Items), isElsewhere)
+	return all
 }

@@ -48,7 +48,7 @@ func TestOneListingServesManyGroups(t *testing.T) {
 	}{
 		"many groups":              {groups: 8, wide: 1},
 		"few groups":               {groups: 7, each: 2},
-		"the listing is forbidden": {groups: 8, faults: faults{forbid(allDisks)}, wide: 2, each: 2},
+		"the listing is forbidden": {groups: 8, faults: faults{forbid(allDisks)}, wide: 1, each: 2},
 		"the listing is too long":  {groups: 8, others: 1000, wide: 5, each: 2},
 	} {
 		armfixture.Run(t, name, func(t *testing.T, arm *armfixture.ARM) {
@@ -61,7 +61,7 @@ func TestOneListingServesManyGroups(t *testing.T) {
 				assert.Equal(t, snapshot.Present, reading.Presence)
 			}
 			if c.each > 0 {
-				time.Sleep(2 * time.Minute) // a listing that was too long is not tried again
+				time.Sleep(90 * time.Second) // a listing that has failed is not tried again so soon
 				s.GetAll(t.Context(), disks)
 			}
 			assert.Len(t, arm.RequestsFor(allDisks), c.wide)
@@ -160,7 +160,9 @@ func TestAListingShowsTheEndOfADelete(t *testing.T) {
 		},
 		"the listing fails": {nil, func(arm *armfixture.ARM, _ string) { arm.Inject(forbid(allDisks)) }, []armclient.Sighting{unseen, unseen, unseen}},
 		"the listing's address is lost": {
-			nil, func(arm *armfixture.ARM, _ string) { arm.Inject(fakearm.Fault{ID: allDisks, Status: http.StatusNotFound}) },
+			nil, func(arm *armfixture.ARM, _ string) {
+				arm.Inject(fakearm.Fault{ID: allDisks, Status: http.StatusNotFound})
+			},
 			[]armclient.Sighting{unseen, unseen, unseen},
 		},
 	} {
