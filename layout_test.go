@@ -20,7 +20,7 @@ const module = "github.com/disarm/disarm/"
 var layers = []string{
 	"internal/armid", "internal/errcode", "errclass", "internal/errtext", "internal/wait", "internal/model", "provisioning",
 	"internal/jsonpath", "internal/apiversion", "internal/resend", "internal/operation", "lro", "armretry", "pager",
-	"internal/schedule", "internal/spec", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
+	"internal/sharedlist", "internal/schedule", "internal/spec", "internal/catalog", "internal/refs", "internal/ratelimit", "internal/armclient",
 	"deleter/internal/timing", "deleter/internal/outcome", "deleter/internal/situation", "deleter/internal/target", "deleter/internal/snapshot",
 	"deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/retry",
 	"deleter/internal/api", "deleter/internal/hook", "deleter/internal/store", "deleter/internal/leftover",
@@ -82,7 +82,7 @@ func TestImportsGoDownward(t *testing.T) {
 // net/http even indirectly.
 func TestPurePackagesDoNoIO(t *testing.T) {
 	pure := []string{
-		"internal/armid", "internal/errcode", "internal/schedule", "internal/jsonpath", "internal/spec", "internal/catalog", "internal/refs",
+		"internal/armid", "internal/errcode", "internal/sharedlist", "internal/schedule", "internal/jsonpath", "internal/spec", "internal/catalog", "internal/refs",
 		"deleter/internal/timing", "deleter/internal/outcome", "deleter/internal/situation", "deleter/internal/target",
 		"deleter/internal/snapshot", "deleter/internal/relation", "deleter/internal/order", "deleter/internal/keep", "deleter/internal/retry",
 	}

@@ -135,11 +135,11 @@ func (c *call) notStarted(ctx context.Context, hooks *hook.Hooks, err error) *Re
 func (c *call) begin(ctx context.Context) (_ context.Context, _ *hook.Hooks, end func()) {
 	funcs := hook.Funcs{Allow: c.Allow, OnEvent: c.OnEvent, OnWrite: c.OnWrite, Classify: c.Classify}
 	if c.Keep != nil {
-		funcs.Keep = func(t target.Target) bool { return c.Keep(publicResource(t)) }
+		funcs.Keep = func(t target.Target) bool { return c.Keep(publicResource(c.graph, t)) }
 	}
 	if c.Around != nil {
 		funcs.Around = func(ctx context.Context, t target.Target, del func(context.Context) error) error {
-			return c.Around(ctx, publicResource(t), del)
+			return c.Around(ctx, publicResource(c.graph, t), del)
 		}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)

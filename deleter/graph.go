@@ -16,6 +16,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/store"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // Resource is one thing to delete.
@@ -26,6 +27,8 @@ type Resource struct {
 
 	// Uses are deleted after this one. An id under a resource of the graph stands for that
 	// resource. Any other is ignored: Uses never adds to the graph.
+	//
+	// Many resources may have the same list, as one slice or as equal ones. It then takes the memory of one.
 	Uses []string
 
 	// Tags are read from ARM, for [Deleter.Keep]. A child that cannot be tagged has its parent's.
@@ -58,8 +61,10 @@ type Graph struct {
 
 	mu        sync.Mutex
 	resources []target.Target
-	index     map[string]int // by key
-	reads     *store.Store   // what Discover has read since the last run began; may be nil
+	index     map[string]int                    // by key
+	lists     sharedlist.Pool[string]           // the graph's own copies of long Uses
+	malformed sharedlist.Memo[string, []string] // of each of those
+	reads     *store.Store                      // what Discover has read since the last run began; may be nil
 }
 
 // NewGraph returns an empty graph. client may be nil if every resource has its own Delete.
@@ -90,8 +95,14 @@ func (g *Graph) Add(resources ...Resource) error {
 	isOwnName := func(s string) bool { _, known := g.index[s]; return known || hasDelete()[s] }
 
 	added, errs := make([]target.Target, len(resources)), make([]error, len(resources))
+	share := g.lists.Sharer()
 	for i, r := range resources {
-		added[i], errs[i] = parseResource(r, isOwnName)
+		r.Uses = share(r.Uses)
+		toCheck := r.Uses
+		if sharedlist.IsLong(r.Uses) {
+			toCheck = g.malformed.Get(r.Uses, malformedIDs)
+		}
+		added[i], errs[i] = parseResource(r, toCheck, isOwnName)
 	}
 	if err := errors.Join(errs...); err != nil {
 		return err
@@ -100,9 +111,22 @@ func (g *Graph) Add(resources ...Resource) error {
 	return nil
 }
 
-// parseResource checks a resource's ids. isOwnName reports whether a text names a resource that has
-// its own Delete, and so need not be an ARM id.
-func parseResource(r Resource, isOwnName func(string) bool) (target.Target, error) {
+// malformedIDs returns the names that look like ARM ids, and are none.
+func malformedIDs(names []string) (malformed []string) {
+	for _, name := range names {
+		if !target.LooksLikeID(name) {
+			continue
+		}
+		if _, err := armid.Parse(name); err != nil {
+			malformed = append(malformed, name)
+		}
+	}
+	return malformed
+}
+
+// parseResource checks a resource's ids. Of its Uses it checks only usesToCheck. isOwnName reports whether a
+// text names a resource that has its own Delete, and so need not be an ARM id.
+func parseResource(r Resource, usesToCheck []string, isOwnName func(string) bool) (target.Target, error) {
 	var errs []error
 	id, err := target.ParseID(r.ID)
 	switch {
@@ -113,7 +137,7 @@ func parseResource(r Resource, isOwnName func(string) bool) (target.Target, erro
 		// No request is made from such a name, but Keep and the check of a group must know what it means.
 		id, _ = target.ParseID("/" + strings.Trim(r.ID, "/ "))
 	}
-	for _, used := range r.Uses {
+	for _, used := range usesToCheck {
 		// To ignore a malformed id would silently drop an edge.
 		if target.LooksLikeID(used) && !isOwnName(used) {
 			if _, err := armid.Parse(used); err != nil {
@@ -126,7 +150,7 @@ func parseResource(r Resource, isOwnName func(string) bool) (target.Target, erro
 	}, errors.Join(errs...)
 }
 
-// merge needs mu.
+// merge needs mu. A long Uses must come from g.lists.
 func (g *Graph) merge(resources []target.Target) {
 	if g.index == nil {
 		g.index = make(map[string]int, len(resources))
@@ -138,7 +162,15 @@ func (g *Graph) merge(resources []target.Target) {
 			at, g.index[r.Key()] = len(g.resources), len(g.resources)
 			g.resources = append(g.resources, target.Target{Name: r.Name, ID: r.ID})
 		}
-		g.resources[at].Merge(r)
+		merged := &g.resources[at]
+		// Merge would make a copy of a long list for each resource.
+		if sharedlist.IsLong(r.Uses) {
+			if len(merged.Uses) > 0 {
+				r.Uses = g.lists.Share(slices.Concat(merged.Uses, r.Uses))
+			}
+			merged.Uses, r.Uses = r.Uses, nil
+		}
+		merged.Merge(r)
 	}
 }
 
@@ -175,8 +207,7 @@ func (g *Graph) Resources() iter.Seq[Resource] {
 		set := g.snapshot()
 		found := order.FoundUses(set)
 		for i, r := range set.All() {
-			r.Uses = slices.Concat(r.Uses, found[i])
-			public := publicResource(r)
+			public := publicResource(set, r, found[i]...)
 			if r.Facts == nil {
 				public.Type = "" // nothing has been read
 			}
@@ -214,9 +245,10 @@ func (g *Graph) takeReads() (reads *store.Store) {
 	return reads
 }
 
-// publicResource returns a copy of a target that the caller may change.
-func publicResource(t target.Target) Resource {
-	public := Resource{ID: t.Name, Uses: target.Distinct(t.Uses), Tags: maps.Clone(t.Tags), APIVersion: t.APIVersion, Delete: t.Delete, Exists: t.Exists}
+// publicResource returns a copy of a target that the caller may change. found is added to its Uses.
+func publicResource(set *target.Set, t target.Target, found ...string) Resource {
+	public := Resource{ID: t.Name, Tags: maps.Clone(t.Tags), APIVersion: t.APIVersion, Delete: t.Delete, Exists: t.Exists}
+	public.Uses = slices.Clone(set.DistinctUses(&t, found...))
 	if t.Facts != nil {
 		public.Tags = target.MergeTags(public.Tags, t.Facts.Tags)
 		public.Location, public.ManagedBy, public.Created = t.Facts.Location, t.Facts.ManagedBy, t.Facts.Instance.Created

@@ -9,20 +9,25 @@ import (
 
 // The versions of the formats. A field may be added without raising one, unless an older reader would
 // misread the result. In version 2 of the plan, a child comes before the parent that it is left to.
-// Version 3 has blockers that an earlier Apply would not stop for, such as those that need an ActionBreak.
+// Version 3 has blockers that an earlier Apply would not stop for, such as those that need an ActionBreak. It
+// also stores a long list only once, however many steps have it.
 const (
 	planVersion   = 3
 	reportVersion = 1
 )
 
 type planJSON struct {
-	Version  int      `json:"version"`
-	Endpoint string   `json:"endpoint,omitempty"`
-	Purge    bool     `json:"purge,omitempty"`
-	Force    bool     `json:"force,omitempty"`
-	Kept     []string `json:"kept,omitempty"`
-	Unread   []string `json:"unread,omitempty"`
-	Steps    []Step   `json:"steps"`
+	Version  int        `json:"version"`
+	Endpoint string     `json:"endpoint,omitempty"`
+	Purge    bool       `json:"purge,omitempty"`
+	Force    bool       `json:"force,omitempty"`
+	Kept     []string   `json:"kept,omitempty"`
+	Unread   []string   `json:"unread,omitempty"`
+	Steps    []stepJSON `json:"steps"`
+
+	// These hold the lists that several steps have.
+	AfterLists [][]Edge   `json:"afterLists,omitempty"`
+	UsesLists  [][]string `json:"usesLists,omitempty"`
 
 	TagDigests map[string]string `json:"tagDigests,omitempty"`
 }
@@ -31,11 +36,12 @@ type planJSON struct {
 func (p Plan) MarshalJSON() ([]byte, error) {
 	stored := planJSON{
 		Version: cmp.Or(p.storedAs, planVersion), Endpoint: p.Endpoint, Purge: p.Purge, Force: p.Force, Kept: p.Kept, Unread: p.Unread,
-		Steps: append([]Step{}, p.Steps...), TagDigests: p.TagDigests,
+		TagDigests: p.TagDigests,
 	}
 	if p.isOfFirstRelease() {
 		stored.Version = 1
 	}
+	stored.setSteps(p.Steps)
 	return json.Marshal(stored)
 }
 
@@ -52,8 +58,12 @@ func (p *Plan) UnmarshalJSON(data []byte) error {
 	if err := checkFormat("plan", stored.Version, planVersion, stored.Steps != nil); err != nil {
 		return err
 	}
+	steps, err := stored.steps()
+	if err != nil {
+		return err
+	}
 	*p = Plan{
-		Steps: stored.Steps, Kept: stored.Kept, Unread: stored.Unread, TagDigests: stored.TagDigests,
+		Steps: steps, Kept: stored.Kept, Unread: stored.Unread, TagDigests: stored.TagDigests,
 		Endpoint: stored.Endpoint, Purge: stored.Purge, Force: stored.Force,
 	}
 	if stored.Version != planVersion {

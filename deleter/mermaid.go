@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // classOf returns the style of the box of a step that is expected to have the outcome.
@@ -43,10 +44,31 @@ func (p *Plan) Mermaid() string {
 	for _, step := range p.Steps {
 		box(step.ID, classOf(expected[step.ID]))
 	}
+	// The steps that come after the same long list get their arrows in one line, as "n0 & n1 --> n2 & n3".
+	share, followers := new(sharedlist.Pool[Edge]).Sharer(), make(map[sharedlist.Address[Edge]][]string)
+	for _, step := range p.Steps {
+		if sharedlist.IsLong(step.After) {
+			list := sharedlist.AddressOf(share(step.After))
+			followers[list] = append(followers[list], box(step.ID, ""))
+		}
+	}
 	for _, step := range p.Steps {
 		self := box(step.ID, "")
-		for _, e := range step.After {
-			fmt.Fprintf(&b, "  %s --> %s\n", box(e.ID, "outside"), self)
+		var together []string
+		if sharedlist.IsLong(step.After) {
+			together = followers[sharedlist.AddressOf(share(step.After))]
+		}
+		switch {
+		case len(together) < 2:
+			for _, e := range step.After {
+				fmt.Fprintf(&b, "  %s --> %s\n", box(e.ID, "outside"), self)
+			}
+		case together[0] == self:
+			var firsts []string
+			for _, e := range step.After {
+				firsts = append(firsts, box(e.ID, "outside"))
+			}
+			fmt.Fprintf(&b, "  %s --> %s\n", strings.Join(firsts, " & "), strings.Join(together, " & "))
 		}
 		for _, id := range step.With {
 			if _, drawn := numbers[id]; !drawn {

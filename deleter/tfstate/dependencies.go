@@ -9,11 +9,15 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/schedule"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
-// maxDependencies is needed because a dependency names a whole block. Two blocks with a count of
-// 1,000 each have a million dependencies between their instances.
+// maxDependencies bounds memory, since a dependency names a whole block. Instances that depend on the same blocks
+// share one list, which counts once. But two blocks with a count of 1,000 that depend on each other still have two
+// million dependencies, of which each may have to be dropped.
 const maxDependencies = 2_000_000
+
+var errTooManyDependencies = fmt.Errorf("the state has more than the limit of %d dependencies between instances", maxDependencies)
 
 // dependencyGraph turns the dependencies between Terraform's blocks into Uses between resources.
 type dependencyGraph struct {
@@ -70,52 +74,110 @@ func (g *dependencyGraph) has(id armid.ID) bool {
 // resources returns the targets with their Uses.
 func (g *dependencyGraph) resources() ([]deleter.Resource, error) {
 	edges, err := g.dependencies()
+	if err == nil {
+		edges, err = g.withoutCycles(edges)
+	}
 	if err != nil {
 		return nil, err
 	}
-	// The deleter refuses Uses that close a cycle with the rule that a child goes before its parent,
-	// so that rule takes part here. It has no cycle of its own, so BreakCycles always succeeds.
-	edges, _ = schedule.BreakCycles(len(g.targets), append(edges, g.containment()...))
-
-	used := make([][]int, len(g.targets))
+	from := make([][]schedule.Edge, len(g.targets))
 	for _, e := range edges {
-		if e.Strength == schedule.Weak {
-			used[e.From] = append(used[e.From], e.To)
-		}
+		from[e.From] = append(from[e.From], e)
 	}
 	var resources []deleter.Resource
+	byFan, count := make(map[*schedule.Fan][]string), 0
 	for i, t := range g.targets {
-		r := deleter.Resource{ID: t.id.String(), APIVersion: t.apiVersion}
-		slices.Sort(used[i])
-		for _, index := range slices.Compact(used[i]) {
-			r.Uses = append(r.Uses, g.targets[index].id.String())
+		var onlyFan *schedule.Fan
+		if len(from[i]) == 1 {
+			onlyFan = from[i][0].Fan
 		}
-		resources = append(resources, r)
+		uses, known := byFan[onlyFan]
+		if !known {
+			uses = slices.Clip(g.idsAfter(from[i]))
+			if count += len(uses); count > maxDependencies {
+				return nil, errTooManyDependencies
+			}
+		}
+		if onlyFan != nil && sharedlist.IsLong(uses) {
+			byFan[onlyFan] = uses
+		}
+		resources = append(resources, deleter.Resource{ID: t.id.String(), APIVersion: t.apiVersion, Uses: uses})
 	}
 	return resources, nil
 }
 
-// dependencies returns an edge from each target to each target that it depends on.
-func (g *dependencyGraph) dependencies() ([]schedule.Edge, error) {
-	count := 0
-	for _, o := range g.owners {
-		for _, block := range o.dependencies {
-			if count += len(g.resolve(o.module, block)); count > maxDependencies {
-				return nil, fmt.Errorf("the state has more than the limit of %d dependencies between instances", maxDependencies)
-			}
+// idsAfter returns the ids of the targets at which the edges end, in the order of the state.
+func (g *dependencyGraph) idsAfter(edges []schedule.Edge) (ids []string) {
+	var used []int
+	for _, e := range edges {
+		for pair := range e.Pairs() {
+			used = append(used, pair.To)
 		}
 	}
-	edges := slices.Grow(g.pairs, count)
+	slices.Sort(used)
+	for _, index := range slices.Compact(used) {
+		ids = append(ids, g.targets[index].id.String())
+	}
+	return ids
+}
+
+// dependencies returns an edge from each owner's target to a fan of all the targets that it depends on.
+func (g *dependencyGraph) dependencies() ([]schedule.Edge, error) {
+	edges, fans, count := g.pairs, make(map[string]*schedule.Fan), 0
 	for _, o := range g.owners {
-		for _, block := range o.dependencies {
-			for _, index := range g.resolve(o.module, block) {
-				if index != o.target && goesBefore(g.targets[o.target].id, g.targets[index].id) {
-					edges = append(edges, schedule.Edge{From: o.target, To: index, Strength: schedule.Weak})
+		key := g.keyOfDependencies(o)
+		if fans[key] == nil {
+			var pairs []schedule.Edge
+			for _, block := range o.dependencies {
+				resolved := g.resolve(o.module, block)
+				if count += len(resolved); count > maxDependencies {
+					return nil, errTooManyDependencies
+				}
+				for _, index := range resolved {
+					if goesBefore(g.targets[o.target].id, g.targets[index].id) {
+						pairs = append(pairs, schedule.Edge{To: index, Strength: schedule.Declared})
+					}
 				}
 			}
+			fans[key] = schedule.NewFan(pairs)
 		}
+		edges = append(edges, fans[key].From(o.target))
 	}
 	return edges, nil
+}
+
+// keyOfDependencies is the same for owners that depend on the same targets.
+func (g *dependencyGraph) keyOfDependencies(o owner) string {
+	module := o.module
+	if !slices.ContainsFunc(o.dependencies, func(block string) bool { return g.byModuleInstance[moduleBlock{module, block}] != nil }) {
+		module = "-" // no module has this address
+	}
+	return fmt.Sprintf("%t %q %q", catalog.IsGrant(g.targets[o.target].id), module, o.dependencies)
+}
+
+// withoutCycles drops the dependencies that close a cycle. For that, it writes out the fan of each target on one.
+func (g *dependencyGraph) withoutCycles(edges []schedule.Edge) ([]schedule.Edge, error) {
+	// The deleter refuses Uses that close a cycle with the rule that a child goes before its parent,
+	// so that rule takes part here. It has no cycle of its own, so BreakCycles always succeeds.
+	containment := g.containment()
+	onCycle := schedule.OnCycle(len(g.targets), slices.Concat(edges, containment))
+	var whole, pairs []schedule.Edge
+	for _, e := range edges {
+		if e.Fan != nil && !onCycle[e.From] && !e.Fan.Reaches(e.From) {
+			whole = append(whole, e)
+			continue
+		}
+		for pair := range e.Pairs() {
+			if pair.Strength = schedule.Weak; pair.To != pair.From {
+				pairs = append(pairs, pair)
+			}
+		}
+		if len(pairs) > maxDependencies {
+			return nil, errTooManyDependencies
+		}
+	}
+	pairs, _ = schedule.BreakCycles(len(g.targets), append(pairs, containment...))
+	return append(whole, slices.DeleteFunc(pairs, func(e schedule.Edge) bool { return e.Strength == schedule.Fixed })...), nil
 }
 
 // goesBefore reports whether a dependency says what to delete first. A role assignment depends on its scope and its

@@ -29,6 +29,9 @@ type State struct {
 	// order of the state. Tainted and deposed instances are included. Uses comes from the state's
 	// dependencies, less any that would close a cycle, or put a role assignment before what may
 	// need it. For azapi, APIVersion is set too.
+	//
+	// Instances that depend on the same blocks share one slice as their Uses, if that is long.
+	// Copy it before you change an element.
 	Resources []deleter.Resource
 
 	// Skipped holds every other managed resource.
@@ -54,7 +57,8 @@ type Skipped struct {
 // what its id addresses, as %2F would.
 //
 // It refuses a Terraform plan, an encrypted state, and a state with more than 128 MiB, 2 million
-// JSON values, or 2 million dependencies between instances. Its errors quote no value of the state.
+// JSON values, or 2 million dependencies between instances. A list that instances share counts
+// once. Its errors quote no value of the state.
 func Read(r io.Reader) (*State, error) {
 	instances, err := decode(r)
 	if err != nil {

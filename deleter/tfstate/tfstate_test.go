@@ -199,14 +199,39 @@ func TestAnUpgradedStateHasFlatAttributes(t *testing.T) {
 	assert.Equal(t, &State{Resources: []deleter.Resource{{ID: network}}, DataSources: []string{disk}}, state)
 }
 
-func TestTooManyDependencies(t *testing.T) {
-	var networks, disks []object
+// counted returns a block of 1,500 instances.
+func counted(address, id string, dependencies ...string) object {
+	var instances []object
 	for i := range 1500 {
-		networks = append(networks, with(fmt.Sprint(network, i)))
-		disks = append(disks, with(fmt.Sprint(disk, i), "azurerm_virtual_network.n"))
+		instances = append(instances, with(fmt.Sprint(id, i), dependencies...))
 	}
-	_, err := Read(stateFile(block("azurerm_virtual_network.n", networks...), block("azurerm_managed_disk.d", disks...)))
-	assert.ErrorContains(t, err, "limit of 2000000 dependencies")
+	return block(address, instances...)
+}
+
+func TestInstancesShareTheirUses(t *testing.T) {
+	state, err := Read(stateFile(counted("azurerm_virtual_network.n", network), counted("azurerm_managed_disk.d", disk, "azurerm_virtual_network.n")))
+	require.NoError(t, err)
+	first, last := state.Resources[1500].Uses, state.Resources[2999].Uses
+	require.Len(t, first, 1500)
+	assert.Equal(t, network+"1499", first[1499])
+	assert.Same(t, &first[0], &last[0])
+	assert.Equal(t, len(first), cap(first), "to append to one must not change another")
+}
+
+func TestTooManyDependencies(t *testing.T) {
+	var unequal []object
+	for i := range 1500 {
+		unequal = append(unequal, with(fmt.Sprint(disk, i), "azurerm_virtual_network.n", fmt.Sprint("random_id.r", i)))
+	}
+	for name, blocks := range map[string][]object{
+		"on a cycle": {
+			counted("azurerm_virtual_network.n", network, "azurerm_managed_disk.d"), counted("azurerm_managed_disk.d", disk, "azurerm_virtual_network.n"),
+		},
+		"in lists that differ": {counted("azurerm_virtual_network.n", network), block("azurerm_managed_disk.d", unequal...)},
+	} {
+		_, err := Read(stateFile(blocks...))
+		assert.ErrorContains(t, err, "limit of 2000000 dependencies", name)
+	}
 }
 
 func TestAnUnknownModeIsNotIgnored(t *testing.T) {

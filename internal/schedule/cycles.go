@@ -1,12 +1,16 @@
 package schedule
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // BreakCycles drops edges until no cycle is left, the weakest first, and returns the rest. An edge is
 // never dropped for the sake of a weaker one. If [Declared] and [Fixed] edges close a cycle by
-// themselves, it returns that cycle's jobs instead, in order. It takes linear time.
+// themselves, it returns that cycle's jobs instead, in order. It takes linear time, except that
+// it reads a fan that lies on a cycle once for each of its jobs.
 func BreakCycles(jobs int, edges []Edge) (kept []Edge, cycle []int) {
-	if !slices.ContainsFunc(edges, cycleFilter(jobs, edges)) {
+	if !slices.ContainsFunc(edges, componentsOf(jobs, edges).isCyclic) {
 		return edges, nil
 	}
 	for _, e := range edges {
@@ -29,14 +33,16 @@ func BreakCycles(jobs int, edges []Edge) (kept []Edge, cycle []int) {
 	return kept, nil
 }
 
-// OnCycle reports for each job whether it lies on a cycle.
+// OnCycle reports for each job whether it lies on a cycle with another job.
 func OnCycle(jobs int, edges []Edge) []bool {
+	c := componentsOf(jobs, edges)
+	sizes := make([]int, len(c.of)+1)
+	for _, component := range c.of[:jobs] {
+		sizes[component]++
+	}
 	result := make([]bool, jobs)
-	cyclic := cycleFilter(jobs, edges)
-	for _, e := range edges {
-		if cyclic(e) {
-			result[e.From] = true
-		}
+	for job := range result {
+		result[job] = sizes[c.of[job]] > 1
 	}
 	return result
 }
@@ -44,16 +50,17 @@ func OnCycle(jobs int, edges []Edge) []bool {
 // dropLevel sorts the jobs on cycles topologically. Where it is stuck, it frees a job that only
 // edges of the given strength hold back. There always is one: the stronger edges have no cycle.
 func dropLevel(jobs int, edges []Edge, strength Strength) []Edge {
-	cyclic := cycleFilter(jobs, edges)
+	c := componentsOf(jobs, edges)
 	out := make([][]Edge, jobs)
 	all, stronger := make([]int, jobs), make([]int, jobs)
 	for _, e := range edges {
-		if cyclic(e) {
+		if c.isCyclic(e) {
 			out[e.From] = append(out[e.From], e)
-			all[e.To]++
-			if e.Strength > strength {
-				stronger[e.To]++
-			}
+		}
+	}
+	for e := range c.cyclicPairs(edges) {
+		if all[e.To]++; e.Strength > strength {
+			stronger[e.To]++
 		}
 	}
 	var free, freeable []int
@@ -74,7 +81,7 @@ func dropLevel(jobs int, edges []Edge, strength Strength) []Edge {
 		}
 		placed++
 		position[job] = placed
-		for _, e := range out[job] {
+		for e := range c.cyclicPairs(out[job]) {
 			if all[e.To]--; all[e.To] == 0 {
 				free = append(free, e.To)
 			}
@@ -85,20 +92,20 @@ func dropLevel(jobs int, edges []Edge, strength Strength) []Edge {
 			}
 		}
 	}
-	return slices.DeleteFunc(edges, func(e Edge) bool { return cyclic(e) && position[e.From] >= position[e.To] })
+	return slices.DeleteFunc(edges, func(e Edge) bool {
+		return e.Strength == strength && c.isCyclic(e) && position[e.From] >= position[e.To]
+	})
 }
 
 func findCycle(jobs int, edges []Edge) []int {
-	cyclic := cycleFilter(jobs, edges)
-	first := slices.IndexFunc(edges, cyclic)
+	c := componentsOf(jobs, edges)
+	first := slices.IndexFunc(edges, c.isCyclic)
 	if first < 0 {
 		return nil
 	}
 	next := make([]int, jobs)
-	for _, e := range edges {
-		if cyclic(e) {
-			next[e.From] = e.To
-		}
+	for e := range c.cyclicPairs(edges) {
+		next[e.From] = e.To
 	}
 	var path []int
 	at := make(map[int]int)
@@ -111,18 +118,57 @@ func findCycle(jobs int, edges []Edge) []int {
 	}
 }
 
-// cycleFilter returns a test of whether both ends of an edge lie in one strongly connected component.
-// It is Kosaraju's algorithm, without recursion, since a chain may be 100,000 jobs long.
-func cycleFilter(jobs int, edges []Edge) func(Edge) bool {
-	out, in := make([][]int, jobs), make([][]int, jobs)
+// components are the strongly connected components of a graph. Its vertices are the jobs, and then the fans.
+type components struct {
+	of   []int        // by vertex
+	fans map[*Fan]int // the vertex of each
+}
+
+// isCyclic reports whether an edge, or one of those that it stands for, lies on a cycle.
+func (c components) isCyclic(e Edge) bool {
+	if e.Fan != nil {
+		return c.of[e.From] == c.of[c.fans[e.Fan]]
+	}
+	return c.of[e.From] == c.of[e.To]
+}
+
+// cyclicPairs yields the pairs of the edges that lie on a cycle.
+func (c components) cyclicPairs(edges []Edge) iter.Seq[Edge] {
+	return func(yield func(Edge) bool) {
+		for _, e := range edges {
+			if !c.isCyclic(e) {
+				continue
+			}
+			for pair := range e.Pairs() {
+				if c.isCyclic(pair) && !yield(pair) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// componentsOf is Kosaraju's algorithm, without recursion, since a chain may be 100,000 jobs long.
+func componentsOf(jobs int, edges []Edge) components {
+	out, in, fans := make([][]int, jobs), make([][]int, jobs), make(map[*Fan]int)
+	connect := func(from, to int) { out[from], in[to] = append(out[from], to), append(in[to], from) }
 	for _, e := range edges {
-		out[e.From] = append(out[e.From], e.To)
-		in[e.To] = append(in[e.To], e.From)
+		if e.Fan == nil {
+			connect(e.From, e.To)
+			continue
+		}
+		if _, known := fans[e.Fan]; !known {
+			fans[e.Fan], out, in = len(out), append(out, nil), append(in, nil)
+			for pair := range e.Pairs() {
+				connect(fans[e.Fan], pair.To)
+			}
+		}
+		connect(e.From, fans[e.Fan])
 	}
 	var stack []int
-	finished := make([]int, 0, jobs)
-	seen := make([]bool, jobs)
-	for start := range jobs {
+	finished := make([]int, 0, len(out))
+	seen := make([]bool, len(out))
+	for start := range out {
 		if !seen[start] {
 			seen[start] = true
 			stack = append(stack, start)
@@ -137,7 +183,7 @@ func cycleFilter(jobs int, edges []Edge) func(Edge) bool {
 			}
 		}
 	}
-	component := make([]int, jobs) // from 1
+	component := make([]int, len(out)) // from 1
 	for _, start := range slices.Backward(finished) {
 		for stack = append(stack, start); len(stack) > 0; {
 			if job := pop(&stack); component[job] == 0 {
@@ -146,7 +192,7 @@ func cycleFilter(jobs int, edges []Edge) func(Edge) bool {
 			}
 		}
 	}
-	return func(e Edge) bool { return component[e.From] == component[e.To] }
+	return components{of: component, fans: fans}
 }
 
 func pop(stack *[]int) int {

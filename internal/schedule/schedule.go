@@ -11,7 +11,8 @@
 //	s.Next(0)         // 1, true
 //
 // Each edge has a [Strength]. If edges form a cycle, [BreakCycles] drops the weakest before the run, and
-// [Schedule.Learn] does the same for an edge that is added during the run.
+// [Schedule.Learn] does the same for an edge that is added during the run. Many jobs that go before the same
+// list of others can share it as a [Fan].
 package schedule
 
 import (
@@ -41,6 +42,7 @@ const (
 type Edge struct {
 	From, To  int
 	Why       string
+	Fan       *Fan // if it is set, the edge stands for all of the fan's, and To is no job: see [Edge.Pairs]
 	Strength  Strength
 	OrderOnly bool // To runs even if From fails
 	Early     bool // starting To too soon is harmless, so [Schedule.Release] may start it
@@ -65,18 +67,10 @@ type job struct {
 	Job
 	in, out   []*link
 	rank      time.Duration
-	open      int // how many incoming links are not satisfied yet
-	unstarted int // how many of those come from a job that has not begun
+	open      int32 // how many incoming links are not satisfied yet
+	unstarted int32 // how many of those come from a job that has not begun
 	phase     phase
 	begun     bool
-}
-
-// link is an [Edge] in half the space.
-type link struct {
-	From, To           int
-	Strength           Strength
-	OrderOnly, Early   bool
-	satisfied, dropped bool
 }
 
 // Schedule tracks one run. It is not safe for concurrent use.
@@ -84,15 +78,22 @@ type Schedule struct {
 	jobs  []job
 	ready map[int]*queue
 	order []int
+	edges int32 // how many it has been given
+
+	fans    map[*Fan]*fanLinks
+	fanOf   map[*link]*Fan
+	inflows map[int][]inflow // by the job at which they end
 }
 
 // New returns a schedule in which nothing has started. The edges must have no cycle: see [BreakCycles].
 func New(jobs []Job, edges []Edge) *Schedule {
 	s := &Schedule{jobs: make([]job, len(jobs)), ready: make(map[int]*queue), order: make([]int, 0, len(jobs))}
-	for _, e := range edges {
-		s.connect(e)
+	s.fans, s.fanOf, s.inflows = make(map[*Fan]*fanLinks), make(map[*link]*Fan), make(map[int][]inflow)
+	links := make([]link, len(edges))
+	for i, e := range edges {
+		s.connect(e, &links[i])
 	}
-	left := make([]int, len(jobs))
+	left := make([]int32, len(jobs))
 	for i := range jobs {
 		s.jobs[i].Job = jobs[i]
 		if left[i] = s.jobs[i].open; left[i] == 0 {
@@ -100,15 +101,19 @@ func New(jobs []Job, edges []Edge) *Schedule {
 		}
 	}
 	for next := 0; next < len(s.order); next++ {
-		for _, l := range s.jobs[s.order[next]].out {
-			if left[l.To]--; left[l.To] == 0 {
-				s.order = append(s.order, l.To)
+		for l := range s.holdingFrom(s.order[next]) {
+			left[l.To]--
+		}
+		// This is a second loop so that an edge which repeats an earlier one does not change the order.
+		for l := range s.holdingFrom(s.order[next]) {
+			if left[l.To] == 0 {
+				left[l.To], s.order = -1, append(s.order, int(l.To))
 			}
 		}
 	}
 	for _, i := range slices.Backward(s.order) {
 		j := &s.jobs[i]
-		for _, l := range j.out {
+		for l := range s.holdingFrom(i) {
 			j.rank = max(j.rank, s.jobs[l.To].rank)
 		}
 		j.rank += j.Cost
@@ -137,8 +142,8 @@ func (s *Schedule) Next(lane int) (int, bool) {
 			continue // it has been given more to wait for since it was queued
 		}
 		j := &s.jobs[i]
-		for _, l := range j.out {
-			if !j.begun && !l.satisfied {
+		if !j.begun {
+			for l := range s.holdingFrom(i) {
 				s.jobs[l.To].unstarted--
 			}
 		}
@@ -163,8 +168,10 @@ func (s *Schedule) Suspend(i int) {
 // Release satisfies the Early edges from job i. Call it when i seems done, but is not confirmed yet.
 func (s *Schedule) Release(i int) {
 	for _, l := range s.jobs[i].out {
-		if l.Early {
-			s.satisfy(l)
+		if l.To == toFan {
+			s.advance(l, released)
+		} else if l.Early {
+			s.advance(l, satisfied)
 		}
 	}
 }
@@ -172,28 +179,33 @@ func (s *Schedule) Release(i int) {
 // Awaited reports whether learning early that i is done could soon start another job. That job must have
 // an Early edge from i, or an OrderOnly edge and no work of its own, and wait only for jobs that have begun.
 func (s *Schedule) Awaited(i int) bool {
-	return slices.ContainsFunc(s.jobs[i].out, func(l *link) bool {
-		return !l.satisfied && (l.Early || l.OrderOnly && s.jobs[l.To].Cost == 0) && s.jobs[l.To].unstarted == 0
+	return anyLink(s.holdingFrom(i), func(l link) bool {
+		return (l.Early || l.OrderOnly && s.jobs[l.To].Cost == 0) && s.jobs[l.To].unstarted == 0
 	})
 }
 
 // HoldsUp reports whether a job that matters still waits for i to succeed.
 func (s *Schedule) HoldsUp(i int, matters func(job int) bool) bool {
-	return slices.ContainsFunc(s.jobs[i].out, func(l *link) bool { return !l.satisfied && !l.OrderOnly && matters(l.To) })
+	return anyLink(s.holdingFrom(i), func(l link) bool { return !l.OrderOnly && matters(int(l.To)) })
 }
 
 // OnlyDelays reports whether a job that matters waits for i by an OrderOnly edge, and so runs even if i fails.
 func (s *Schedule) OnlyDelays(i int, matters func(job int) bool) bool {
-	return slices.ContainsFunc(s.jobs[i].out, func(l *link) bool { return !l.satisfied && l.OrderOnly && matters(l.To) })
+	return anyLink(s.holdingFrom(i), func(l link) bool { return l.OrderOnly && matters(int(l.To)) })
 }
 
 // Dependents returns the jobs that still wait for one of the given jobs to succeed, directly or not.
 func (s *Schedule) Dependents(of []int) (dependents []int) {
-	seen := make(map[int]bool)
+	seen, fans := make(map[int]bool), make(seenFans)
 	for stack := slices.Clone(of); len(stack) > 0; {
 		for _, l := range s.jobs[pop(&stack)].out {
-			if !seen[l.To] && !l.satisfied && !l.OrderOnly {
-				seen[l.To], dependents, stack = true, append(dependents, l.To), append(stack, l.To)
+			if l.OrderOnly || fans.repeats(s, l) {
+				continue
+			}
+			for pair := range s.holdingPairs(l) {
+				if next := int(pair.To); !seen[next] {
+					seen[next], dependents, stack = true, append(dependents, next), append(stack, next)
+				}
 			}
 		}
 	}
@@ -202,7 +214,7 @@ func (s *Schedule) Dependents(of []int) (dependents []int) {
 
 // WaitsOnlyFor reports whether the job i waits for the job on and for no other, and has needed none that failed.
 func (s *Schedule) WaitsOnlyFor(i, on int) bool {
-	waitsForOther := slices.ContainsFunc(s.jobs[i].in, func(l *link) bool { return !l.satisfied && l.From != on })
+	waitsForOther := anyLink(s.into(i), func(l link) bool { return l.state == holding && int(l.From) != on })
 	return s.jobs[i].open > 0 && !waitsForOther && len(s.Failures(i)) == 0
 }
 
@@ -214,16 +226,21 @@ func (s *Schedule) Finish(i int, ok bool) {
 		s.jobs[i].phase = succeeded
 	}
 	for _, l := range s.jobs[i].out {
-		s.satisfy(l)
+		s.advance(l, satisfied)
 	}
 }
 
-// Failures returns the failed jobs that i needed.
+// Failures returns the failed jobs that i needed, in the order of their edges.
 func (s *Schedule) Failures(i int) (jobs []int) {
-	for _, l := range s.jobs[i].in {
-		if !l.OrderOnly && !l.dropped && s.jobs[l.From].phase == failed {
-			jobs = append(jobs, l.From)
+	var links []link
+	for l := range s.into(i) {
+		if !l.OrderOnly && l.state != dropped && s.jobs[l.From].phase == failed {
+			links = append(links, l)
 		}
+	}
+	slices.SortFunc(links, func(a, b link) int { return int(a.position - b.position) })
+	for _, l := range links {
+		jobs = append(jobs, int(l.From))
 	}
 	return jobs
 }
@@ -231,9 +248,13 @@ func (s *Schedule) Failures(i int) (jobs []int) {
 // Drop takes away the edges from one job to another, whatever their strength.
 func (s *Schedule) Drop(from, to int) {
 	for _, l := range s.jobs[from].out {
-		if l.To == to {
-			l.dropped = true
-			s.satisfy(l)
+		if s.fanOf[l].Reaches(to) {
+			s.unfold(l)
+		}
+	}
+	for _, l := range s.jobs[from].out {
+		if int(l.To) == to {
+			s.advance(l, dropped)
 		}
 	}
 }
@@ -246,10 +267,13 @@ func (s *Schedule) Learn(e Edge) bool {
 	}
 	for path := s.path(e.To, e.From, Hint); path != nil; path = s.path(e.To, e.From, Hint) {
 		weakest := slices.MinFunc(path, func(a, b *link) int { return int(a.Strength) - int(b.Strength) })
-		weakest.dropped = true
-		s.satisfy(weakest)
+		if weakest.To == toFan {
+			s.unfold(weakest) // the next round finds the same path, and drops only the one edge
+		} else {
+			s.advance(weakest, dropped)
+		}
 	}
-	s.connect(e)
+	s.connect(e, new(link))
 	return true
 }
 
@@ -261,43 +285,26 @@ func (s *Schedule) MustFollow(i, on int, strength Strength) bool {
 	return s.path(on, i, strength) != nil
 }
 
-// path returns a chain of open links, none weaker than least, from its last link to its first.
+// path returns a chain of holding links, none weaker than least, from its last link to its first.
 func (s *Schedule) path(from, to int, least Strength) (path []*link) {
-	via := map[int]*link{from: nil}
+	via, fans := map[int]*link{from: nil}, make(seenFans)
 	for stack := []int{from}; len(stack) > 0 && via[to] == nil; {
 		for _, l := range s.jobs[pop(&stack)].out {
-			if _, seen := via[l.To]; !seen && !l.satisfied && l.Strength >= least {
-				via[l.To] = l
-				stack = append(stack, l.To)
+			if l.Strength < least || fans.repeats(s, l) {
+				continue
+			}
+			for pair := range s.holdingPairs(l) {
+				next := int(pair.To)
+				if _, seen := via[next]; !seen {
+					via[next], stack = l, append(stack, next)
+				}
 			}
 		}
 	}
-	for l := via[to]; l != nil; l = via[l.From] {
+	for l := via[to]; l != nil; l = via[int(l.From)] {
 		path = append(path, l)
 	}
 	return path
-}
-
-func (s *Schedule) connect(e Edge) {
-	l := &link{From: e.From, To: e.To, Strength: e.Strength, OrderOnly: e.OrderOnly, Early: e.Early}
-	from, to := &s.jobs[e.From], &s.jobs[e.To]
-	from.out, to.in = append(from.out, l), append(to.in, l)
-	to.open++
-	if !from.begun {
-		to.unstarted++
-	}
-}
-
-func (s *Schedule) satisfy(l *link) {
-	if l.satisfied {
-		return
-	}
-	l.satisfied = true
-	s.jobs[l.To].open--
-	if !s.jobs[l.From].begun {
-		s.jobs[l.To].unstarted--
-	}
-	s.enqueueIfReady(l.To)
 }
 
 func (s *Schedule) enqueueIfReady(i int) {

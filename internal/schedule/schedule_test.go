@@ -118,7 +118,7 @@ func TestBreakCyclesAndLearnNeverDeadlock(t *testing.T) {
 		require.Nil(t, cycle)
 		for _, e := range edges {
 			peers := slices.DeleteFunc(slices.Clone(edges), func(other Edge) bool { return other.Strength < e.Strength })
-			if !cycleFilter(jobs, peers)(e) {
+			if !componentsOf(jobs, peers).isCyclic(e) {
 				require.Contains(t, kept, e, "it was dropped for a weaker edge")
 			}
 		}

@@ -3,6 +3,8 @@ package api
 import "github.com/disarm/disarm/deleter/internal/outcome"
 
 // Step is the part of a plan that concerns one resource.
+//
+// Steps whose After or Uses are long and equal may share one slice. Copy such a list before you change an element.
 type Step struct {
 	ID    string `json:"id"`
 	After []Edge `json:"after,omitempty"`

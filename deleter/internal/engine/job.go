@@ -23,7 +23,7 @@ const (
 
 // job is one piece of work. Other jobs know it by its node.
 type job struct {
-	// These do not change once the job has started.
+	// Once the job has started, only its worker may change these.
 	*assignment
 	// node identifies the job. For an action or a batch it has the resource of the job that asked for it.
 	node *order.Node
@@ -31,7 +31,7 @@ type job struct {
 	beneficiary *order.Node
 
 	priority time.Duration // the estimated length of the longest chain that waits for the job
-	failures []*order.Node // the jobs that had to go first, and did not
+	failures []*order.Node // the jobs that had to go first, and did not; the worker takes them away
 
 	// The scheduler's mutex guards the rest.
 	status         status

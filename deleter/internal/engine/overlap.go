@@ -11,6 +11,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/deleter/internal/retry"
 	"github.com/disarm/disarm/deleter/internal/target"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // This file notices deletes that are at work on the same thing, and lets them take turns.
@@ -39,27 +40,27 @@ type deleteAttempt struct {
 	ended    chan struct{}
 	wentWell bool
 
-	on               []*sharedResource
-	begun, succeeded int  // the sums over on, just after it began
-	overlapped       bool // a rival was under way at some time during it; complete once it has ended
+	on               []*sharedResource // where it looks for rivals
+	noted            []*sharedResource // where its rivals look for it
+	begun, succeeded int               // the sums over on, just after it began
+	overlapped       bool              // a rival was under way at some time during it; complete once it has ended
 }
 
 // begin notes the start of an attempt. If alone is set and a rival is under way, it returns that rival instead.
-func (o *overlaps) begin(name string, keys []string, alone bool) (begun, rival *deleteAttempt) {
+func (o *overlaps) begin(name string, keys overlapKeys, alone bool) (begun, rival *deleteAttempt) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.byKey == nil {
 		o.byKey = make(map[string]*sharedResource)
 	}
 	a := &deleteAttempt{name: name, ended: make(chan struct{})}
-	for _, key := range keys {
-		shared := o.byKey[key]
-		if shared == nil {
-			shared = &sharedResource{key: key}
-			o.byKey[key] = shared
-		}
+	both := o.resources(make([]*sharedResource, 0, len(keys.both)), keys.both) // it is full, so the two lists get a copy each
+	a.on, a.noted = o.resources(both, keys.watched), o.resources(both, keys.noted)
+	for shared := range a.resources {
 		shared.wanted++
-		if a.on = append(a.on, shared); len(shared.underWay) > 0 {
+	}
+	for _, shared := range a.on {
+		if len(shared.underWay) > 0 {
 			rival = shared.underWay[0]
 		}
 	}
@@ -67,12 +68,36 @@ func (o *overlaps) begin(name string, keys []string, alone bool) (begun, rival *
 		o.release(a)
 		return nil, rival
 	}
-	for _, shared := range a.on {
+	for _, shared := range a.noted {
 		shared.underWay = append(shared.underWay, a)
 		shared.begun++
 	}
 	a.begun, a.succeeded = a.sums()
 	return a, nil
+}
+
+// resources appends the resource for each key to a list. It needs the mutex.
+func (o *overlaps) resources(list []*sharedResource, keys []string) []*sharedResource {
+	for _, key := range keys {
+		shared := o.byKey[key]
+		if shared == nil {
+			shared = &sharedResource{key: key}
+			o.byKey[key] = shared
+		}
+		list = append(list, shared)
+	}
+	return list
+}
+
+// resources yields those of on, and then those of noted.
+func (a *deleteAttempt) resources(yield func(*sharedResource) bool) {
+	for _, list := range [][]*sharedResource{a.on, a.noted} {
+		for _, shared := range list {
+			if !yield(shared) {
+				return
+			}
+		}
+	}
 }
 
 // sums needs the mutex.
@@ -88,7 +113,7 @@ func (o *overlaps) end(a *deleteAttempt, succeeded bool) {
 	defer o.mu.Unlock()
 	begun, _ := a.sums()
 	a.overlapped = a.overlapped || begun > a.begun
-	for _, shared := range a.on {
+	for _, shared := range a.noted {
 		at := slices.Index(shared.underWay, a)
 		if shared.underWay = slices.Delete(shared.underWay, at, at+1); succeeded {
 			shared.succeeded++
@@ -103,7 +128,7 @@ func (o *overlaps) end(a *deleteAttempt, succeeded bool) {
 
 // release forgets the resources that only this attempt has wanted. It needs the mutex.
 func (o *overlaps) release(a *deleteAttempt) {
-	for _, shared := range a.on {
+	for shared := range a.resources {
 		if shared.wanted--; shared.wanted == 0 {
 			delete(o.byKey, shared.key)
 		}
@@ -132,17 +157,19 @@ func (o *overlaps) rivalSucceeded(a *deleteAttempt) bool {
 }
 
 // sharedKeys returns the keys of what the write's delete may be at work on. It returns none for an edit.
-func (l *retryLoop) sharedKeys() []string {
+func (l *retryLoop) sharedKeys() overlapKeys {
 	if !l.write.deletes {
-		return nil
+		return overlapKeys{}
 	}
 	n := l.job.node
 	keys := append(make([]string, 0, 4), n.Key(), n.ID.Root().Key())
 	if n.Name != n.ID.String() {
 		keys[0] = target.KeyOf(n.Name) // as the Uses of others may spell it
 	}
-	for _, used := range n.Uses {
-		keys = append(keys, target.KeyOf(used))
+	if !sharedlist.IsLong(n.Uses) {
+		for _, used := range n.Uses {
+			keys = append(keys, target.KeyOf(used))
+		}
 	}
 	for _, use := range relation.Resolve(l.resource.facts, nil) {
 		if use.Evidence == relation.IDInUser && use.Holds() && !use.Soft {
@@ -150,7 +177,7 @@ func (l *retryLoop) sharedKeys() []string {
 		}
 	}
 	slices.Sort(keys)
-	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return key == "" })
+	return l.scheduler.lots.keysFor(slices.DeleteFunc(slices.Compact(keys), func(key string) bool { return key == "" }), n.Uses)
 }
 
 // awaitTurn begins an attempt once no rival is under way. It returns nil if Patience or ctx ends first, so that

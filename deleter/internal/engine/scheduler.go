@@ -24,6 +24,7 @@ type scheduler struct {
 	mayTurnUp []*order.Node
 	// overlaps has a mutex of its own.
 	overlaps overlaps
+	lots     lots
 
 	mu       sync.Mutex
 	launch   func(*job) // starts a worker, and does not block
@@ -48,7 +49,7 @@ func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler
 	s := &scheduler{
 		order: t.Order, batchable: make(map[string][]*job), schedule: t.Order.NewSchedule(laneOf, costIn(t)),
 		jobs: make([]*job, len(t.Order.Nodes)), adopted: make(map[string]*job), children: make(map[string][]*job),
-		slots: [2]int{builtInLane: builtInSlots, callerLane: concurrency},
+		slots: [2]int{builtInLane: builtInSlots, callerLane: concurrency}, lots: lotsOf(t.Order.Set),
 	}
 	jobs, deletes := make([]job, len(s.jobs)), &assignment{kind: graphJob}
 	for i, n := range t.Order.Nodes {

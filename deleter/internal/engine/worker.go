@@ -143,6 +143,7 @@ func (w *worker) beforeTurn(ctx context.Context) *ending {
 		return w.endingOf(nil)
 	}
 	left := w.job.failures
+	w.job.failures = nil // thousands of jobs can each have thousands
 	if len(left) == 0 && n.DeletedWith == nil {
 		return nil
 	}

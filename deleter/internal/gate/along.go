@@ -141,9 +141,9 @@ func (r *reader) addManagedGroups(ctx context.Context, ix *relation.Index, n *re
 	}
 	// A resource often refers to something in the group that it manages, and that group may still be readable.
 	var reads relation.Reads
-	for _, use := range n.Uses {
-		if group := ix.Node(use.Used.Group().Key()); group != nil && !group.ID.Contains(n.ID) {
-			reads.Need(group, snapshot.Body)
+	for group := range n.UsedGroups() {
+		if !group.Contains(n.ID) {
+			reads.Need(cmp.Or(ix.Node(group.Key()), &relation.Node{Entry: snapshot.Entry{ID: group}}), snapshot.Body)
 		}
 	}
 	r.store.Fill(ctx, r.snapshot, reads.Requests, store.FillOptions{})

@@ -19,7 +19,7 @@ func (c *Check) ownDataOnly(context.Context) Verdict {
 	if c.node == nil || !c.removes() || c.env.View == nil || c.node.Presence != snapshot.Present && c.node.ReadErr == nil {
 		return Verdict{}
 	}
-	if err := c.node.ReadErr; err != nil && len(c.node.Uses) == 0 {
+	if err := c.node.ReadErr; err != nil && len(c.node.Uses) == 0 && !c.node.HasLongUses() {
 		return Verdict{Unread: []string{Unread("what its delete takes along", err)}}
 	}
 	needing := c.env.View.RequiredBy(c.Target.ID)

@@ -186,7 +186,7 @@ type Gate struct {
 	order        *order.Order
 	groups       map[string]bool     // the keys of those from which the graph is to remove something
 	owners       map[string]armid.ID // the graph's resource whose body says that it owns another, by that one's key
-	predecessors func() map[int][]*order.Node
+	predecessors func() *order.Predecessors
 	hiders       hiders
 
 	mentions      mentions

@@ -26,6 +26,7 @@ type reader struct {
 	granted  map[string]bool // the keys of the types that role assignments are on, and their own
 
 	skip func(armid.ID) bool // accepts the resources that need no read; may be nil
+	near bool                // a near index will do, until a resource with long Uses turns out to stay
 }
 
 func (g *Gate) newReader(s *store.Store, into *snapshot.Snapshot, reach reach) *reader {
@@ -40,8 +41,16 @@ func (g *Gate) newReader(s *store.Store, into *snapshot.Snapshot, reach reach) *
 // Keep, and goes on reading until the evaluation is complete. Its only error is the context's.
 func (r *reader) evaluate(ctx context.Context) (*relation.Index, *keep.Evaluation, error) {
 	for ctx.Err() == nil {
-		ix := relation.NewIndex(r.snapshot, r.gate.Graph, r.names)
+		newIndex := relation.NewIndex
+		if r.near {
+			newIndex = relation.NewNearIndex
+		}
+		ix := newIndex(r.snapshot, r.gate.Graph, r.names)
 		evaluation, requests := r.stillNeeded(ctx, ix)
+		if r.near && slices.ContainsFunc(ix.Nodes(), func(n *relation.Node) bool { return n.HasLongUses() && evaluation.Stays(n) }) {
+			r.near = false // all that it uses must stay too
+			continue
+		}
 		var types typeSamples
 		if evaluation != nil {
 			types = r.gate.typesThatMatter(ix, evaluation)

@@ -53,7 +53,7 @@ func (g *Gate) isFailure(searchErr error) bool {
 // the bodies of its children that are not in it. Begin blocks until it is done. Call it once, after any survey.
 func (g *Gate) Begin(ctx context.Context, o *order.Order, children []*refs.Facts) {
 	g.order, g.owners = o, make(map[string]armid.ID)
-	g.predecessors = sync.OnceValue(func() map[int][]*order.Node { return predecessorsIn(o) })
+	g.predecessors = sync.OnceValue(o.Predecessors)
 	g.groups = make(map[string]bool)
 	for _, n := range o.Nodes {
 		if g.Stays(n.Target) != outcome.Kept {

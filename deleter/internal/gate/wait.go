@@ -72,18 +72,7 @@ func (g *Gate) isLikelyToStay(ctx context.Context, n *order.Node) bool {
 		return use.Holds() && (user == nil || user.ID.IsGroup())
 	}
 	likely := g.Stays(n.Target) != "" || len(g.usersOf([]subject{{n.ID, n.Facts}}, holds)) > 0 || g.store.Recent(timing.Settle).IsLocked(ctx, n.ID)
-	likely = likely || slices.ContainsFunc(g.predecessors()[n.Job], func(first *order.Node) bool { return g.isLikelyToStay(ctx, first) })
+	likely = likely || slices.ContainsFunc(g.predecessors().Of(n), func(first *order.Node) bool { return g.isLikelyToStay(ctx, first) })
 	g.likelyToStay.Store(n, likely)
 	return likely
-}
-
-// predecessorsIn returns, for each job, the resources whose staying would make it stay.
-func predecessorsIn(o *order.Order) map[int][]*order.Node {
-	firsts := make(map[int][]*order.Node)
-	for _, e := range o.Edges {
-		if !e.OrderOnly {
-			firsts[e.To] = append(firsts[e.To], o.Nodes[e.From])
-		}
-	}
-	return firsts
 }

@@ -36,12 +36,19 @@ func (e *Evaluation) protectGrants() {
 // reason, as [Evaluation.protectMatched] does.
 func (e *Evaluation) stayingByAudience() map[relation.Audience]*relation.Node {
 	staying := make(map[relation.Audience]*relation.Node)
+	nearest := make(map[*relation.UsesList]distance) // of the users so far; one that is no nearer would change nothing
 	for _, n := range e.index.Nodes() {
 		if !e.Stays(n) || !isInGraph(n) || n.Presence == snapshot.Absent || !catalog.MayNeedGrant(n.ID) {
 			continue
 		}
 		audiences := slices.Concat(relation.AudiencesAt(n.ID), relation.AudiencesAs(n.Facts))
-		for _, use := range n.Uses {
+		var ofList []relation.Link
+		if list, own := n.UsesList(), e.states[n].keptFor.distance; list != nil {
+			if other, seen := nearest[list]; !seen || own < other {
+				nearest[list], ofList = own, list.Links
+			}
+		}
+		for use := range n.AllUses(ofList) {
 			if use.MayTakeRights() {
 				audiences = append(audiences, relation.AudiencesAt(use.Used)...)
 			}

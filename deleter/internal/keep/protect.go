@@ -93,10 +93,26 @@ func (e *Evaluation) protect(n *relation.Node, x extent, why *reason) {
 			e.need(child)
 		}
 	}
-	for _, use := range n.Uses {
+	e.followUses(n, why)
+}
+
+// followUses protects what a staying node uses. Of a long list, it follows only what earlier users of that have left.
+func (e *Evaluation) followUses(n *relation.Node, why *reason) {
+	list := n.UsesList()
+	links, followed := e.unfinished[list]
+	if list != nil && !followed {
+		links = list.Links
+	}
+	for use := range n.AllUses(links) {
 		if d := (dependency{user: n, use: use, why: why}); !e.follow(d) {
 			e.undecided = append(e.undecided, d)
 		}
+	}
+	if list != nil {
+		// No declared use makes a group stay whole: see extentOf.
+		e.unfinished[list] = slices.DeleteFunc(slices.Clone(links), func(use relation.Link) bool {
+			return e.states[use.Node].extent == whole || use.Used.IsGroup()
+		})
 	}
 }
 
@@ -157,9 +173,9 @@ func usersOfType(n *relation.Node, typ string) (users []*relation.Node) {
 		return nil
 	}
 	for _, used := range append([]*relation.Node{n}, n.Children...) {
-		for _, use := range used.Users {
-			if strings.EqualFold(use.Node.ID.TypeKey(), typ) {
-				users = append(users, use.Node)
+		for _, user := range used.AllUsers() {
+			if strings.EqualFold(user.ID.TypeKey(), typ) {
+				users = append(users, user)
 			}
 		}
 	}

@@ -29,16 +29,8 @@ func isLeftToParent(n *Node) bool {
 // starts the child sooner if it must. A requested child is deleted by itself if the parent stays.
 func foldChildren(b *builder) {
 	parents := b.foldableChildren()
-	edges := b.Edges
-	b.Edges = make([]schedule.Edge, 0, len(edges))
-	for _, e := range edges {
-		from := b.Nodes[e.From]
-		if parent := parents[e.To]; parent != nil && cmp.Or(parents[e.From], from) != parent {
-			b.redirect(e, parent, schedule.Declared)
-		}
-		if parents[e.From] != b.Nodes[e.To] {
-			b.Edges = append(b.Edges, e)
-		}
+	if len(parents) > 0 {
+		b.redirectToParents(parents)
 	}
 	for _, n := range b.Nodes {
 		if n.DeletedWith = cmp.Or(parents[n.Job], n.DeletedWith); n.DeletedWith == nil {
@@ -47,6 +39,39 @@ func foldChildren(b *builder) {
 		n.DeletedWith.CascadeChildren = append(n.DeletedWith.CascadeChildren, n)
 		b.Edges = append(b.Edges, schedule.Edge{From: n.DeletedWith.Job, To: n.Job, Why: whyTakesAlong, OrderOnly: true})
 	}
+}
+
+// redirectToParents puts the users of each folded child before its parent, and takes away the child's own edge to that.
+func (b *builder) redirectToParents(parents map[int]*Node) {
+	// Every user of a fan gets the same edges, unless the fan leads into the user's own family: a parent with its
+	// folded children.
+	type kind struct {
+		family   *Node
+		isFolded bool
+	}
+	familyOf := func(job int) *Node { return cmp.Or(parents[job], b.Nodes[job]) }
+	families := make(map[*schedule.Fan]map[*Node]bool)
+	kindOf := func(e schedule.Edge) kind {
+		if families[e.Fan] == nil {
+			families[e.Fan] = make(map[*Node]bool)
+			for pair := range e.Pairs() {
+				families[e.Fan][familyOf(pair.To)] = true
+			}
+		}
+		if own := familyOf(e.From); families[e.Fan][own] {
+			return kind{own, parents[e.From] != nil}
+		}
+		return kind{}
+	}
+	b.Edges = schedule.Rewrite(make([]schedule.Edge, 0, len(b.Edges)), b.Edges, kindOf, func(edges []schedule.Edge, e schedule.Edge) []schedule.Edge {
+		if parent := parents[e.To]; parent != nil && familyOf(e.From) != parent {
+			edges = append(edges, redirected(e, parent, schedule.Declared))
+		}
+		if parents[e.From] != b.Nodes[e.To] {
+			edges = append(edges, e)
+		}
+		return edges
+	})
 }
 
 // foldableChildren returns the parent to fold each child into, by the child's job. It leaves out the
@@ -62,11 +87,12 @@ func (b *builder) foldableChildren() map[int]*Node {
 		return nil
 	}
 	merged := func(job int) int { return cmp.Or(parents[job], b.Nodes[job]).Job }
-	var contracted []schedule.Edge
-	for _, e := range b.Edges {
-		if e.From, e.To = merged(e.From), merged(e.To); e.From != e.To {
-			contracted = append(contracted, e)
-		}
+	contracted := schedule.Rewrite(nil, b.Edges, schedule.OneKind, func(edges []schedule.Edge, e schedule.Edge) []schedule.Edge {
+		e.To = merged(e.To)
+		return append(edges, e)
+	})
+	for i, e := range contracted {
+		contracted[i].From = merged(e.From)
 	}
 	onCycle := schedule.OnCycle(len(b.Nodes), contracted)
 	for job, parent := range parents {

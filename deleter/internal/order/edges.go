@@ -1,10 +1,13 @@
 package order
 
 import (
+	"slices"
+
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/schedule"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // WhyInside is the reason for an edge from a resource to the parent or group that it is in.
@@ -66,10 +69,21 @@ func containment(b *builder) {
 	}
 }
 
-// declaredUses puts a resource before those that the caller said it uses.
+// declaredUses puts a resource before those that the caller said it uses. The resources that have the same long list
+// share one fan.
 func declaredUses(b *builder) {
+	var fans sharedlist.Memo[string, *schedule.Fan]
 	for _, n := range b.Nodes {
 		user := n.Representative()
+		if sharedlist.IsLong(n.Uses) {
+			if fan := fans.Get(n.Uses, b.fanOf); !fan.Reaches(user.Job) {
+				b.Edges = append(b.Edges, fan.From(user.Job))
+				continue
+			}
+			if !b.budget.Spend(len(n.Uses)) {
+				return
+			}
+		}
 		for _, name := range n.Uses {
 			used := b.Resolve(name).Representative()
 			// A resource may use its own part. To use itself is a cycle.
@@ -79,6 +93,16 @@ func declaredUses(b *builder) {
 			}
 		}
 	}
+}
+
+func (b *builder) fanOf(uses []string) *schedule.Fan {
+	var edges []schedule.Edge
+	for _, name := range uses {
+		if used := b.Resolve(name).Representative(); used != nil {
+			edges = append(edges, schedule.Edge{To: used.Job, Strength: schedule.Declared, Why: whyDeclared})
+		}
+	}
+	return schedule.NewFan(edges)
 }
 
 // references puts a resource before those that the bodies show it to use, and an owner before what it owns.
@@ -108,13 +132,47 @@ func references(b *builder) {
 	}
 }
 
-// plannedOrder keeps the order of a stored plan, so that it holds for a resource that can no longer be read.
+// plannedOrder keeps the order of a stored plan, so that it holds for a resource that can no longer be read. It leaves
+// out the edges that a fan has already, which are nearly all of those in a shared list.
 func plannedOrder(b *builder) {
+	// batch is resources that follow each other in a list, and have the same fan or none.
+	type batch struct {
+		fan   *schedule.Fan
+		nodes []*Node
+	}
+	fans := schedule.FansFrom(b.Edges)
+	inBatches := func(names []string) (batches []batch) {
+		for _, name := range names {
+			first := b.Resolve(name).Representative()
+			if first == nil {
+				continue
+			}
+			var fan *schedule.Fan
+			if own := fans[first.Job]; own != nil {
+				fan = own[0]
+			}
+			if len(batches) == 0 || batches[len(batches)-1].fan != fan {
+				batches = append(batches, batch{fan: fan})
+			}
+			last := &batches[len(batches)-1]
+			last.nodes = append(last.nodes, first)
+		}
+		return batches
+	}
+	var known sharedlist.Memo[string, []batch]
 	for _, n := range b.Nodes {
-		for _, name := range n.After {
-			first, second := b.Resolve(name).Representative(), n.Representative()
-			if first != nil && !first.ID.Contains(second.ID) && !second.ID.Contains(first.ID) {
-				b.add(first, second, schedule.Firm, whyPlanned)
+		second := n.Representative()
+		for _, firsts := range known.Get(n.After, inBatches) {
+			if firsts.fan.Reaches(second.Job) {
+				continue
+			}
+			if sharedlist.IsLong(n.After) && !b.budget.Spend(len(firsts.nodes)) {
+				return
+			}
+			for _, first := range firsts.nodes {
+				if !first.ID.Contains(second.ID) && !second.ID.Contains(first.ID) {
+					b.add(first, second, schedule.Firm, whyPlanned)
+				}
 			}
 		}
 	}
@@ -122,21 +180,27 @@ func plannedOrder(b *builder) {
 
 // ownerCascades puts the users of an owned resource before its owner, since the owner's delete removes it.
 func ownerCascades(b *builder) {
-	for _, e := range b.Edges {
-		user, owner := b.Nodes[e.From], b.Nodes[e.To].Owner
-		if owner == nil || e.Strength == schedule.Fixed {
-			continue
-		}
-		if user != owner && user.Owner != owner {
-			b.redirect(e, owner, schedule.Weak)
+	if !slices.ContainsFunc(b.Nodes, func(n *Node) bool { return n.Owner != nil }) {
+		return
+	}
+	for _, edge := range b.Edges {
+		for e := range edge.Pairs() {
+			user, owner := b.Nodes[e.From], b.Nodes[e.To].Owner
+			if owner == nil || e.Strength == schedule.Fixed || user == owner || user.Owner == owner {
+				continue
+			}
+			if edge.Fan != nil && !b.budget.Spend(1) {
+				return
+			}
+			b.Edges = append(b.Edges, redirected(e, owner, schedule.Weak))
 		}
 	}
 }
 
-// redirect adds an edge like e that ends at the node whose delete removes e's second one.
-func (b *builder) redirect(e schedule.Edge, remover *Node, strongest schedule.Strength) {
+// redirected returns an edge like e that ends at the node whose delete removes e's second one.
+func redirected(e schedule.Edge, remover *Node, strongest schedule.Strength) schedule.Edge {
 	e.To, e.Strength, e.Why = remover.Job, min(e.Strength, strongest), whyUsesItsMember
-	b.Edges = append(b.Edges, e)
+	return e
 }
 
 // breakCycles drops the weakest edges of each cycle. A cycle of declared edges is left as an error.
@@ -154,15 +218,28 @@ func breakCycles(b *builder) { b.Edges, b.cycle = schedule.BreakCycles(len(b.Nod
 // may need that grant to its very end. And if the first leaves remains that hold the second, the run must know of
 // them before it clears the second's other blockers, or it might do that for nothing.
 func markEarlyStart(b *builder) {
-	for i, e := range b.Edges {
-		first, second := b.Nodes[e.From], b.Nodes[e.To]
-		if first.Delete != nil || second.Delete != nil || second.DeletedWith != nil || len(second.Serves) > 0 && !second.ID.IsGroup() {
-			continue
-		}
-		if release := catalog.Of(first.ID).Release; release != nil && release.NeedsPurge {
-			continue
-		}
-		onlyConnects := e.Strength < schedule.Declared && catalog.OnlyConnects(first.ID) && second.Owner != first
-		b.Edges[i].Early = second.ID.IsGroup() || catalog.Enforced(first.ID, second.ID) || onlyConnects
+	// kind is all that mayStartEarly asks about the first node of a declared edge.
+	type kind struct {
+		typ, rootType string
+		ownDelete     bool
 	}
+	kindOf := func(e schedule.Edge) kind {
+		first := b.Nodes[e.From]
+		return kind{first.ID.TypeKey(), first.ID.Root().TypeKey(), first.Delete != nil}
+	}
+	b.Edges = schedule.Rewrite(b.Edges[:0], b.Edges, kindOf, func(edges []schedule.Edge, e schedule.Edge) []schedule.Edge {
+		e.Early = mayStartEarly(b.Nodes[e.From], b.Nodes[e.To], e.Strength)
+		return append(edges, e)
+	})
+}
+
+func mayStartEarly(first, second *Node, strength schedule.Strength) bool {
+	if first.Delete != nil || second.Delete != nil || second.DeletedWith != nil || len(second.Serves) > 0 && !second.ID.IsGroup() {
+		return false
+	}
+	if release := catalog.Of(first.ID).Release; release != nil && release.NeedsPurge {
+		return false
+	}
+	onlyConnects := strength < schedule.Declared && catalog.OnlyConnects(first.ID) && second.Owner != first
+	return second.ID.IsGroup() || catalog.Enforced(first.ID, second.ID) || onlyConnects
 }

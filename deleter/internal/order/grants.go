@@ -1,12 +1,14 @@
 package order
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/disarm/disarm/deleter/internal/relation"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/schedule"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // This file puts a grant, such as a role assignment, after the resources whose deletes may need it. Its edges give way
@@ -49,7 +51,9 @@ func grantsLast(b *builder) {
 	if len(audiences) == 0 {
 		return
 	}
-	b.findMembers(audiences)
+	if b.findMembers(audiences); b.budget.isExceeded() {
+		return
+	}
 	b.aheadOf = make(map[[2]int]bool)
 	for _, a := range audiences {
 		for i, waiter := range a.waiters {
@@ -155,16 +159,29 @@ func (b *builder) findMembers(audiences []*Audience) {
 			}
 		}
 	}
+	audiencesAt := func(names []string) (keys []relation.Audience) {
+		added := make(map[relation.Audience]bool)
+		for _, name := range names {
+			used, err := armid.Parse(name)
+			for _, key := range relation.AudiencesAt(used) {
+				if err == nil && byKey[key] != nil && !added[key] {
+					added[key], keys = true, append(keys, key)
+				}
+			}
+		}
+		return keys
+	}
+	var declared sharedlist.Memo[string, []relation.Audience]
 	for _, n := range b.Nodes {
 		join(n, slices.Concat(relation.AudiencesAt(n.ID), relation.AudiencesAs(n.Facts))...)
 		if n.Unread && n.Facts == nil {
 			join(n, relation.NotRead)
 		}
-		for _, name := range n.Uses {
-			if used, err := armid.Parse(name); err == nil {
-				join(n, relation.AudiencesAt(used)...)
-			}
+		keys := declared.Get(n.Uses, audiencesAt)
+		if sharedlist.IsLong(n.Uses) && catalog.MayNeedGrant(n.ID) && !b.budget.Spend(len(keys)) {
+			return
 		}
+		join(n, keys...)
 	}
 	for _, use := range b.uses {
 		if user := b.Enclosing(use.User); user != nil && !user.ID.IsGroup() && use.MayTakeRights() {
@@ -177,16 +194,33 @@ func (b *builder) findMembers(audiences []*Audience) {
 // them. It sets Scope and Owner on each grant that still comes after its scope.
 func settleGrants(b *builder) {
 	for _, e := range b.Edges {
-		delete(b.aheadOf, [2]int{e.From, e.To})
-		scope, grant := b.Nodes[e.From], b.Nodes[e.To]
-		if b.scopeOf(grant) != scope {
+		if e.Fan != nil {
 			continue
 		}
-		if grant.Scope = scope; scope.DeletedWith != nil {
-			scope = scope.DeletedWith
+		if delete(b.aheadOf, [2]int{e.From, e.To}); b.scopeOf(b.Nodes[e.To]) == b.Nodes[e.From] {
+			followScope(b.Nodes[e.To], b.Nodes[e.From])
 		}
-		if grant.Owner == nil {
-			grant.Owner = scope
+	}
+	fans := schedule.FansFrom(b.Edges)
+	if len(fans) == 0 {
+		return
+	}
+	byFan := func(from, to int) bool {
+		return slices.ContainsFunc(fans[from], func(fan *schedule.Fan) bool { return fan.Reaches(to) })
+	}
+	maps.DeleteFunc(b.aheadOf, func(pair [2]int, _ bool) bool { return byFan(pair[0], pair[1]) })
+	for _, grant := range b.Nodes {
+		if scope := b.scopeOf(grant); scope != nil && byFan(scope.Job, grant.Job) {
+			followScope(grant, scope)
 		}
+	}
+}
+
+func followScope(grant, scope *Node) {
+	if grant.Scope = scope; scope.DeletedWith != nil {
+		scope = scope.DeletedWith
+	}
+	if grant.Owner == nil {
+		grant.Owner = scope
 	}
 }

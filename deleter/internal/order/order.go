@@ -101,6 +101,8 @@ type builder struct {
 	uses  []relation.Use
 	stays func(job int) bool
 	cycle []int // set by breakCycles if declared edges form a cycle
+
+	budget Budget // of the current pass, which stops if that is exceeded
 }
 
 // pass is one step of [Build]. Each is documented at its function.
@@ -112,11 +114,15 @@ var passes = []pass{
 }
 
 // Build orders the resources of a set. uses are the dependencies that were found in their bodies, and
-// stays reports whether a resource may not be deleted. The only error is a [*CycleError].
+// stays reports whether a resource may not be deleted. The errors are a [*CycleError] and [ErrTooManyPairs].
 func Build(set *target.Set, uses []relation.Use, stays func(job int) bool) (*Order, error) {
 	b := newBuilder(set, uses, stays)
 	for _, run := range passes {
-		if run(b); b.cycle == nil {
+		b.budget = Budget{}
+		if run(b); b.budget.isExceeded() {
+			return nil, ErrTooManyPairs
+		}
+		if b.cycle == nil {
 			continue
 		}
 		err := new(CycleError)

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -42,12 +41,15 @@ type planner struct {
 }
 
 // Describe predicts what a run of the teardown will meet, if it purges or not. The teardown must have been
-// read with [gate.Config.Describe]. The only error is the context's.
+// read with [gate.Config.Describe]. Its errors are the context's and [order.ErrTooManyPairs].
 func Describe(ctx context.Context, t *Teardown, purge bool) (*Description, error) {
 	p := &planner{Teardown: t, index: t.survey.Index, evaluation: t.survey.Evaluation, purge: purge}
 	p.findOwners()
 	p.findDeparted(ctx)
-	drafts, jobs := p.draftAll(ctx)
+	drafts, jobs, err := p.draftAll(ctx)
+	if err != nil {
+		return nil, err
+	}
 
 	for i := range drafts {
 		// It was left to a resource whose delete is not expected to remove it after all.
@@ -82,15 +84,15 @@ func (p *planner) matched() (names []string) {
 
 // draftAll returns the draft of each job, and the jobs in the order of their deletes. What a resource that stays
 // needs must stay too, and may need more. So it drafts again until no more is expected to stay.
-func (p *planner) draftAll(ctx context.Context) (drafts []draft, jobs []int) {
+func (p *planner) draftAll(ctx context.Context) (drafts []draft, jobs []int, _ error) {
 	p.left = make(map[int]bool)
 	for grew := true; grew && ctx.Err() == nil; {
 		p.Gate.ExpectAnew()
 		drafts = make([]draft, len(p.Order.Nodes))
 		store.Parallel(len(drafts), func(job int) { drafts[job] = p.draft(ctx, p.Order.Nodes[job]) })
 		edges := p.edgesInOrderOfDeletion(drafts)
-		for _, e := range edges {
-			drafts[e.To].After = append(drafts[e.To].After, api.Edge{ID: drafts[e.From].ID, Why: e.Why, OrderOnly: e.OrderOnly})
+		if err := setAfter(drafts, edges); err != nil {
+			return nil, nil, err
 		}
 		jobs, grew = schedule.New(make([]schedule.Job, len(drafts)), edges).Order(), false
 		for i, expected := range newForecast(stepsOf(drafts, jobs), nil).workOut() {
@@ -100,7 +102,7 @@ func (p *planner) draftAll(ctx context.Context) (drafts []draft, jobs []int) {
 			}
 		}
 	}
-	return drafts, jobs
+	return drafts, jobs, nil
 }
 
 func stepsOf(drafts []draft, jobs []int) (steps []api.Step) {
@@ -116,42 +118,6 @@ func withUnread(unread []string, what string, err error) []string {
 		return unread
 	}
 	return append(unread, gate.Unread(what, err))
-}
-
-// edgesInOrderOfDeletion returns one edge for each pair of resources. In a run, the job of a child that
-// is left to its parent comes after the parent's job. The child itself is gone no later than its parent.
-func (p *planner) edgesInOrderOfDeletion(drafts []draft) (edges []schedule.Edge) {
-	nodes := p.Order.Nodes
-	for _, e := range p.Order.Edges {
-		if nodes[e.To].DeletedWith == nodes[e.From] {
-			e = schedule.Edge{From: e.To, To: e.From, Why: order.WhyInside, Strength: schedule.Fixed}
-		}
-		edges = append(edges, e)
-	}
-	// A run learns these from ARM's refusals.
-	for job := range drafts {
-		for _, b := range drafts[job].waitsFor {
-			if first := b.Node.Representative(); first.Job != job {
-				edges = append(edges, schedule.Edge{From: first.Job, To: job, Why: cmp.Or(b.Why, "is in its way"), Strength: b.Precaution})
-			}
-		}
-	}
-	edges = slices.DeleteFunc(edges, func(e schedule.Edge) bool { return drafts[e.From].KeptFor != "" || drafts[e.To].KeptFor != "" })
-	edges, _ = schedule.BreakCycles(len(nodes), edges) // there is no cycle of declared edges, or there would be no order
-	return onePerPair(edges)
-}
-
-// onePerPair keeps the first edge between two jobs, or the first that is more than an order.
-func onePerPair(edges []schedule.Edge) (kept []schedule.Edge) {
-	at := make(map[[2]int]int)
-	for _, e := range edges {
-		if i, repeated := at[[2]int{e.From, e.To}]; !repeated {
-			at[[2]int{e.From, e.To}], kept = len(kept), append(kept, e)
-		} else if kept[i].OrderOnly && !e.OrderOnly {
-			kept[i] = e
-		}
-	}
-	return kept
 }
 
 func (p *planner) findOwners() {

@@ -10,6 +10,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // Outcomes returns what a run of the steps is expected to report for each of them, if it gets the approvals
@@ -46,8 +47,9 @@ func (f *forecast) workOut() []outcome.Outcome {
 type forecast struct {
 	steps    []api.Step
 	byKey    map[string]int
-	parents  map[int]int   // the ancestor to whose delete a child is left
-	children map[int][]int // the reverse of parents
+	parents  map[int]int                      // the ancestor to whose delete a child is left
+	children map[int][]int                    // the reverse of parents
+	firsts   sharedlist.Memo[api.Edge, []int] // see [forecast.stepsBefore]
 
 	approved map[api.Action]bool
 	removed  map[string]bool // the keys of the blockers that approved actions delete
@@ -108,13 +110,28 @@ func (f *forecast) factsBeforeAttempt(i int) outcome.Facts {
 	if parent, ok := f.parents[i]; ok && !f.goesBefore(i, parent) {
 		facts.Parent = f.outcomeOf(parent)
 	}
-	for _, e := range step.After {
-		first, ok := f.byKey[target.KeyOf(e.ID)]
-		if parent, isLeft := f.parents[first]; ok && !e.OrderOnly && (!isLeft || parent != i) && outcome.Left(f.outcomeOf(first)) {
+	hasChildren := len(f.children[i]) > 0
+	for _, first := range f.firsts.Get(step.After, f.stepsBefore) {
+		if isOwnChild := hasChildren && f.isLeftTo(first, i); !isOwnChild && outcome.Left(f.outcomeOf(first)) {
 			facts.PredecessorLeft = true
 		}
 	}
 	return facts
+}
+
+// stepsBefore returns the steps that the edges say must go first.
+func (f *forecast) stepsBefore(after []api.Edge) (firsts []int) {
+	for _, id := range mustGoFirst(after) {
+		if first, ok := f.byKey[target.KeyOf(id)]; ok {
+			firsts = append(firsts, first)
+		}
+	}
+	return firsts
+}
+
+func (f *forecast) isLeftTo(child, i int) bool {
+	parent, isLeft := f.parents[child]
+	return isLeft && parent == i
 }
 
 // verdictOn returns what the gate says of a step whether or not its turn comes.

@@ -38,7 +38,7 @@ func (d *draft) noteUnread(what string, err error) { d.Unread = withUnread(d.Unr
 // only where the gate has settled it.
 func (p *planner) draft(ctx context.Context, n *order.Node) draft {
 	read, env := p.index.Node(n.Key()), p.Env(view{planner: p, self: n})
-	d := draft{Step: stepFor(n.Target, p.identityOf(n)), deleted: leftover.Deleted{ID: n.ID, Facts: read.Facts}}
+	d := draft{Step: stepFor(p.Order.Set, n.Target, p.identityOf(n)), deleted: leftover.Deleted{ID: n.ID, Facts: read.Facts}}
 	check := p.Gate.NewCheck(gate.Write{Target: *n.Target}, env)
 	verdict := check.Admit(ctx)
 	d.Absent = (n.Missing || p.Store.IsReplaced(n.ID)) && !errors.Is(verdict.Err, gate.ErrStalePlan)

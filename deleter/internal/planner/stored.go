@@ -9,15 +9,16 @@ import (
 	"github.com/disarm/disarm/deleter/internal/outcome"
 	"github.com/disarm/disarm/deleter/internal/target"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // This file converts between a resource of the graph and the part of a step that records it.
 
 var originNames = []string{target.FoundChild: api.OriginChild, target.InGroup: api.OriginGroup, target.Added: api.OriginAdded, target.Given: ""}
 
-func stepFor(t *target.Target, identity target.Identity) api.Step {
+func stepFor(graph *target.Set, t *target.Target, identity target.Identity) api.Step {
 	return api.Step{
-		ID: t.Name, Uses: target.Distinct(t.Uses), APIVersion: t.APIVersion, OwnFunc: t.Delete != nil || t.Exists != nil,
+		ID: t.Name, Uses: graph.DistinctUses(t), APIVersion: t.APIVersion, OwnFunc: t.Delete != nil || t.Exists != nil,
 		Origin: originNames[t.Origin], Instance: identity.String(),
 	}
 }
@@ -26,8 +27,10 @@ func stepFor(t *target.Target, identity target.Identity) api.Step {
 // cannot understand whole.
 func TargetsOf(steps []api.Step) (*target.Set, error) {
 	targets, seen := make([]target.Target, len(steps)), make(map[string]bool)
+	var after sharedlist.Memo[api.Edge, []string]
 	for i, step := range steps {
 		t, err := targetOf(step)
+		t.After = after.Get(step.After, mustGoFirst)
 		if err == nil && seen[t.Key()] {
 			err = errors.New("it has two steps")
 		}
@@ -44,6 +47,16 @@ func TargetsOf(steps []api.Step) (*target.Set, error) {
 	return target.NewSet(targets), nil
 }
 
+// mustGoFirst returns the resources of the edges that are more than an order.
+func mustGoFirst(after []api.Edge) (ids []string) {
+	for _, e := range after {
+		if !e.OrderOnly {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
+
 var expectable = []outcome.Outcome{outcome.Deleted, outcome.Absent, outcome.Kept, outcome.Blocked, outcome.Failed, outcome.Skipped}
 
 func targetOf(step api.Step) (t target.Target, err error) {
@@ -52,11 +65,6 @@ func targetOf(step api.Step) (t target.Target, err error) {
 		return t, fmt.Errorf("its origin %q or its expected outcome %q is unknown", step.Origin, step.Expect)
 	}
 	t = target.Target{Name: step.ID, Origin: target.Origin(origin), Uses: step.Uses, APIVersion: step.APIVersion}
-	for _, e := range step.After {
-		if !e.OrderOnly {
-			t.After = append(t.After, e.ID)
-		}
-	}
 	if listed, _ := armid.ParseListed(step.ID); t.Origin <= target.InGroup && !listed.IsZero() && !listed.Addressable() {
 		t.ID = listed // Discover has found it, and the gate stops its delete
 	} else if t.ID, err = target.ParseID(step.ID); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/disarm/disarm/internal/armid"
 	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/refs"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // Node is a resource that a snapshot holds or mentions.
@@ -18,8 +19,11 @@ type Node struct {
 
 	Parent   *Node // what it is directly in; nil below a subscription
 	Children []*Node
-	Uses     []Link // to what it depends on
-	Users    []Link // to what depends on it
+	Uses     []Link // to what it depends on, except by a long list of the caller's: see [Node.AllUses]
+	Users    []Link // to what depends on it, with the same exception: see [Node.AllUsers]
+
+	long     *longUses   // nil unless its declared Uses are a long list
+	sharedBy []*UsesList // the long lists that name it
 
 	Removed      bool // deleting the targets would remove it
 	HoldsRemoved bool // something in it would be removed
@@ -29,7 +33,7 @@ type Node struct {
 // Key is the same for every spelling of the resource's id.
 func (n *Node) Key() string { return cmp.Or(n.ID.Key(), n.Name) }
 
-// UsesOfIt returns the uses of n and of all that is in it. n may be nil.
+// UsesOfIt returns the uses of n and of all that is in it, except those by a [UsesList]. n may be nil.
 func (n *Node) UsesOfIt() (uses []Use) {
 	if n == nil {
 		return nil
@@ -53,11 +57,24 @@ type Link struct {
 type Index struct {
 	nodes []*Node
 	byKey map[string]*Node
+
+	lists sharedlist.Memo[string, *UsesList]
 }
 
 // NewIndex builds the index of a snapshot, in time linear in its size. graph resolves the names in
 // the targets' Uses. more knows the tokens of resources outside the snapshot, and may be nil.
 func NewIndex(s *snapshot.Snapshot, graph *target.Set, more *Names) *Index {
+	return newIndex(s, graph, more, false)
+}
+
+// NewNearIndex is [NewIndex] for the check of one write, which must not cost as much as a long list of Uses has names.
+// Of such a list it takes only what the index has for another reason, and what is in that. The rest matters only
+// if the resource stays.
+func NewNearIndex(s *snapshot.Snapshot, graph *target.Set, more *Names) *Index {
+	return newIndex(s, graph, more, true)
+}
+
+func newIndex(s *snapshot.Snapshot, graph *target.Set, more *Names, onlyNear bool) *Index {
 	ix := &Index{byKey: make(map[string]*Node, len(s.Entries()))}
 	names := Names{Base: more}
 	for _, e := range s.Entries() {
@@ -68,7 +85,7 @@ func NewIndex(s *snapshot.Snapshot, graph *target.Set, more *Names) *Index {
 	for _, e := range s.Entries() {
 		n := ix.getOrAdd(e.Name, e.ID)
 		ix.addFoundUses(n, &names)
-		ix.addDeclaredUses(n, graph)
+		ix.addDeclaredUses(n, graph, onlyNear)
 		for _, id := range n.Owns {
 			connect(n, ix.nodeOf(id), Use{User: n.ID, Used: id, Removes: true})
 		}
@@ -77,6 +94,9 @@ func NewIndex(s *snapshot.Snapshot, graph *target.Set, more *Names) *Index {
 	}
 	for _, e := range s.Entries() {
 		ix.addIndirectlyOwned(ix.getOrAdd(e.Name, e.ID))
+	}
+	if onlyNear {
+		ix.addNearUses()
 	}
 	ix.markRemoved()
 	ix.markUsers()
@@ -159,11 +179,11 @@ func (ix *Index) addUnreadableOwnedGroups(n *Node) {
 
 // groupsNamedAfter returns those groups of what n uses whose names say that n manages them.
 func (ix *Index) groupsNamedAfter(n *Node) (groups []*Node) {
-	for _, use := range n.Uses {
-		if !catalog.IsNamedLikeOwnedGroup(n.ID, use.Used.Group()) {
+	for id := range n.UsedGroups() {
+		if !catalog.IsNamedLikeOwnedGroup(n.ID, id) {
 			continue
 		}
-		if group := ix.Node(use.Used.Group().Key()); group != nil && group != n.Parent {
+		if group := ix.Node(id.Key()); group != nil && group != n.Parent {
 			groups = append(groups, group)
 		}
 	}
@@ -216,22 +236,5 @@ func (ix *Index) addDiscoveredUses(n *Node, names *Names) {
 		if use.Evidence != IDInUsed {
 			connect(n, ix.nodeOf(use.Used), use)
 		}
-	}
-}
-
-func (ix *Index) addDeclaredUses(n *Node, graph *target.Set) {
-	if n.Target == nil {
-		return
-	}
-	for _, name := range n.Target.Uses {
-		var used *Node
-		if id, err := target.ParseID(name); err == nil {
-			used = ix.nodeOf(id)
-		} else if i, ok := graph.Resolve(name); ok {
-			used = ix.getOrAdd(graph.All()[i].Name, graph.All()[i].ID)
-		} else {
-			continue
-		}
-		connect(n, used, Use{User: n.ID, Used: used.ID, Evidence: Declared})
 	}
 }

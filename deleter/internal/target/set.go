@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/sharedlist"
 )
 
 // Set is the resources of one plan or run. A resource is known by its index in [Set.All].
@@ -11,12 +12,21 @@ type Set struct {
 	resources []Target
 	byKey     map[string]int
 	byFolded  map[string]int // the names that are not ARM ids, without their case
+
+	longUses map[sharedlist.Address[string]]*UsesIndex
 }
 
-// NewSet returns the set of the resources, whose keys must differ. It takes the slice over.
+// NewSet returns the set of the resources, whose keys must differ. It takes the slice over. Equal long lists
+// in Uses and After become one slice.
 func NewSet(resources []Target) *Set {
 	s := &Set{resources: resources, byKey: make(map[string]int, len(resources)), byFolded: make(map[string]int)}
+	s.longUses = make(map[sharedlist.Address[string]]*UsesIndex)
+	share := new(sharedlist.Pool[string]).Sharer()
 	for i := range resources {
+		resources[i].Uses, resources[i].After = share(resources[i].Uses), share(resources[i].After)
+		if uses := resources[i].Uses; sharedlist.IsLong(uses) {
+			s.longUses[sharedlist.AddressOf(uses)] = s.IndexOfUses(&resources[i])
+		}
 		s.byKey[resources[i].Key()] = i
 		if resources[i].ID.IsZero() {
 			s.byFolded[armid.Key(resources[i].Name)] = i

@@ -45,9 +45,13 @@ func (p *SavedPlan) checkTakenOut() error {
 // request's ids, which has no step under --empty.
 func (p *SavedPlan) onceSteps() []string {
 	named := append(slices.DeleteFunc(slices.Clone(p.Request.IDs), ids.IsGroup), p.Request.TakenAlong...)
+	seen := make(map[*deleter.Edge]bool) // thousands of steps can share one list
 	for _, step := range p.Steps {
-		for _, edge := range step.After {
-			named = append(named, edge.ID)
+		if len(step.After) > 0 && !seen[&step.After[0]] {
+			seen[&step.After[0]] = true
+			for _, edge := range step.After {
+				named = append(named, edge.ID)
+			}
 		}
 		if step.LeftTo != "" {
 			named = append(named, step.LeftTo)
