@@ -22,10 +22,11 @@ import (
 // trial is a fake with its rate limits on, and a deleter whose transport and credential count their use.
 type trial struct {
 	deleter.Deleter
-	t     *testing.T
-	arm   *fakearm.Server
-	graph *deleter.Graph
-	began time.Time
+	t      *testing.T
+	arm    *fakearm.Server
+	client *deleter.Client
+	graph  *deleter.Graph
+	began  time.Time
 
 	bytesRead     atomic.Int64
 	tokenRequests atomic.Int64
@@ -44,7 +45,7 @@ func try[T any](t *testing.T, e *Estate, measure func(*trial) T) (measured T) {
 		opts.Transport = tr
 		client, err := deleter.NewClient(tr, &deleter.ClientOptions{ClientOptions: *opts})
 		check(tr.t, err)
-		tr.graph = deleter.NewGraph(client)
+		tr.client, tr.graph = client, deleter.NewGraph(client)
 		measured = measure(tr)
 	})
 	return measured

@@ -3,6 +3,7 @@ package gate
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -25,16 +26,47 @@ type keptReads struct {
 	validUntil time.Time
 }
 
+// granted says what the subscriptions' role assignments are on. Only the body of a resource shows its principal, so this
+// decides which of the resources that stay must be read to find their assignments. The zero granted knows of none.
+type granted struct {
+	types      typeSamples // of the assignments, and of the resources that they are on
+	onTeardown bool        // one would be removed, or is on what would be removed or on a user of that
+}
+
+func (g *granted) add(assignment armid.ID, teardown *relation.Index) {
+	ids := []armid.ID{assignment}
+	if scope := assignment.Parent(); relation.IsResource(scope) {
+		ids = append(ids, scope, scope.Root())
+	}
+	for _, id := range ids {
+		g.types[id.TypeKey()] = id
+		if n := teardown.Node(id.Key()); n != nil && (n.Removed || n.HoldsRemoved || n.Indexed) {
+			g.onTeardown = true
+		}
+	}
+}
+
+// mayLeadTo reports whether an assignment, or what one is on, has one of the types or could need one.
+func (g granted) mayLeadTo(types typeSamples) bool {
+	return g.types.any(func(id armid.ID) bool { return !types[id.TypeKey()].IsZero() || types.mayBeNeededBy(id) })
+}
+
 // lookFar adds to a reader's snapshot the resources and groups that Keep matches in the subscriptions' listings.
 // If anything is kept, it also makes the role assignments known, since a kept principal needs its own.
-func (r *reader) lookFar(ctx context.Context) {
+func (r *reader) lookFar(ctx context.Context, teardown *relation.Index) {
 	g, subscriptions := r.gate, r.gate.subscriptions()
+	r.farGroups = make(map[string]*store.Document)
 	for _, subscription := range subscriptions {
 		var groups, resources store.Listing
 		reads := []func(){func() { groups = r.store.Groups(ctx, subscription) }, func() { resources = r.store.Resources(ctx, subscription) }}
 		store.Parallel(len(reads), func(i int) { reads[i]() })
 		r.noteUnread("the resources of "+subscription.String(), cmp.Or(groups.Err, resources.Err))
 
+		for _, group := range groups.Items {
+			if n := teardown.Node(group.ID.Key()); n == nil || !n.Removed && !n.HoldsRemoved {
+				r.farGroups[group.ID.Key()] = group
+			}
+		}
 		var listed []*refs.Facts
 		for _, item := range slices.Concat(groups.Items, resources.Items) {
 			listed = append(listed, item.Facts())
@@ -49,12 +81,15 @@ func (r *reader) lookFar(ctx context.Context) {
 	if len(r.matcher.matched) == 0 {
 		return
 	}
+	earlier := r.granted // other readers share its map
+	r.granted.types = make(typeSamples)
+	maps.Copy(r.granted.types, earlier.types)
 	for _, subscription := range subscriptions {
 		assignments := r.store.List(ctx, catalog.RoleAssignments(), subscription, nil)
 		r.noteUnread("the role assignments of "+subscription.String(), assignments.Err)
 		for _, assignment := range assignments.Items {
 			r.names.AddGrant(catalog.GranteeOf(assignment.Body), assignment.ID)
-			r.granted[assignment.ID.TypeKey()], r.granted[assignment.ID.Root().TypeKey()] = true, true
+			r.granted.add(assignment.ID, teardown)
 		}
 	}
 }
@@ -122,7 +157,7 @@ func (g *Gate) readKept(ctx context.Context) error {
 	}
 	g.mu.Unlock()
 
-	r.lookFar(ctx)
+	r.lookFar(ctx, g.survey.Index)
 	_, evaluation, err := r.evaluate(ctx)
 	if err == nil {
 		g.remember(evaluation, false)

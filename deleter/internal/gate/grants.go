@@ -23,7 +23,10 @@ type audiences struct {
 }
 
 // ExpectAnew is for a plan that now expects more resources to stay. No check may be running.
-func (g *Gate) ExpectAnew() { g.audiences.left = nil }
+func (g *Gate) ExpectAnew() {
+	g.audiences.left = nil
+	clear(g.hiders.exposures)
+}
 
 // visit calls look with the members that have not been seen to go, until it has returned true [maxAwaited] times.
 func (all *audiences) visit(a *order.Audience, view blocker.View, look func(*order.Node) bool) {

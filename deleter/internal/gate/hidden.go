@@ -41,9 +41,10 @@ type hider struct {
 
 // hiders are all of them. The zero hiders has none.
 type hiders struct {
-	busy lock // held while they are looked at, so that one read serves all checks
-	all  []*hider
-	own  map[*order.Node]*hider
+	busy      lock // held while they are looked at, so that one read serves all checks
+	all       []*hider
+	own       map[*order.Node]*hider
+	exposures map[exposureKey]*exposure
 }
 
 // lock is a mutex that may be held during a read or a call of Keep. A channel lets the clock of a test advance meanwhile.
@@ -57,11 +58,11 @@ func (l lock) hold() (release func()) {
 	return func() { <-l }
 }
 
-func newHiders(o *order.Order, s *store.Store) hiders {
-	h := hiders{busy: newLock(), own: make(map[*order.Node]*hider)}
-	for _, n := range o.Nodes {
+func (g *Gate) newHiders() hiders {
+	h := hiders{busy: newLock(), own: make(map[*order.Node]*hider), exposures: make(map[exposureKey]*exposure)}
+	for _, n := range g.order.Nodes {
 		// A grant needs only its role, and a wait for it would bring it ahead of those that may need it.
-		if !s.CanRead(n.ID) || n.Missing || n.ID.IsGroup() || catalog.IsGrant(n.ID) {
+		if !g.store.CanRead(n.ID) || n.Missing || n.ID.IsGroup() || catalog.IsGrant(n.ID) || g.isReadForKeep(n) {
 			continue
 		}
 		one := &hider{Node: n, sources: catalog.Sources(n.ID), byChildren: catalog.HasChildrenWithSources(n.ID)}
@@ -79,37 +80,9 @@ func newHiders(o *order.Order, s *store.Store) hiders {
 	return h
 }
 
-func holdsKeys(id armid.ID) bool { return catalog.Has(id.Root(), catalog.HoldsKeys) }
-
-// exposure says which hidden needs one loss could break.
-type exposure struct {
-	target    *order.Node // nil if it is outside the graph
-	unguarded []subject
-	holdsKeys bool
-	named     map[*catalog.Source]bool
-}
-
-func (x *exposure) isNamedBy(source *catalog.Source) bool {
-	named, known := x.named[source]
-	if !known {
-		named = slices.ContainsFunc(x.unguarded, func(s subject) bool { return source.MayName(s.id) })
-		x.named[source] = named
-	}
-	return named
-}
-
-// mayBeNeededBy reports whether any source of h can name what is exposed, also one that only the REST specs give.
-func (x *exposure) mayBeNeededBy(h *hider) bool {
-	mayName := func(source *catalog.Source) bool {
-		return slices.ContainsFunc(x.unguarded, func(s subject) bool { return source.MayName(s.id) })
-	}
-	return slices.ContainsFunc(h.sources, x.isNamedBy) || slices.ContainsFunc(catalog.ChildSources(h.ID), mayName)
-}
-
-// isUnread reports whether a failed read hides what h needs. The delete of a resource that ARM cannot be reached
-// for takes long to fail, so only the worst losses wait for it. A vault or an identity needs next to nothing.
-func (x *exposure) isUnread(h *hider) bool {
-	return h.Unread && !holdsKeys(h.ID) && (x.holdsKeys || !h.Unreachable)
+// isReadForKeep reports whether n is kept, so that all that it needs has been looked for already.
+func (g *Gate) isReadForKeep(n *order.Node) bool {
+	return g.Stays(n.Target) == outcome.Kept && g.survey.Evaluation.Stays(g.survey.Index.Node(n.Key()))
 }
 
 // maxAwaited limits how many resources one verdict waits for. The next one finds any others.
@@ -118,13 +91,13 @@ const maxAwaited = 10
 // uncoverHiddenNeeds adds to the gate's mentions what it can read. It returns the resources to wait for, and what
 // could not be read.
 func (c *Check) uncoverHiddenNeeds(ctx context.Context, l *loss) (blockers blocker.List, unread []string) {
-	x := &exposure{target: c.gate.inGraph(c.Target.ID), holdsKeys: holdsKeys(c.Target.ID), named: make(map[*catalog.Source]bool)}
-	x.unguarded = slices.DeleteFunc(slices.Clone(l.subjects), func(s subject) bool { return !relation.NeedsSearch(s.id) })
-	if len(x.unguarded) == 0 || len(c.gate.hiders.all) == 0 {
+	unguarded := slices.DeleteFunc(slices.Clone(l.subjects), func(s subject) bool { return !relation.NeedsSearch(s.id) })
+	if len(unguarded) == 0 || len(c.gate.hiders.all) == 0 {
 		return nil, nil
 	}
 	defer c.gate.hiders.busy.hold()()
 
+	x := c.gate.hiders.exposureOf(unguarded, holdsKeys(c.Target.ID))
 	waits, unlisted, staying := c.sortHiders(ctx, l, x)
 	if len(waits) == 0 && len(unlisted) > 0 {
 		c.gate.listSources(ctx, unlisted, x)
@@ -144,29 +117,42 @@ func (c *Check) uncoverHiddenNeeds(ctx context.Context, l *loss) (blockers block
 	return blockers, unread
 }
 
-// sortHiders returns those to wait for, those with a source to list, and those that stay.
+// sortHiders returns those to wait for, those with a source to list, and those that stay. It takes out of the
+// exposure those that the next checks need not look at.
 func (c *Check) sortHiders(ctx context.Context, l *loss, x *exposure) (waits blocker.List, unlisted, staying []*hider) {
-	all := &c.gate.hiders
-	for _, h := range all.all {
-		fate := c.env.View.FateOf(h.Node)
-		if fate == blocker.Goes || len(waits) >= maxAwaited {
-			continue
-		}
-		isUnknown, byChildren := x.isUnread(h) || slices.ContainsFunc(h.unknown, x.isNamedBy), h.byChildren
-		isUnlisted := slices.ContainsFunc(h.unlisted, x.isNamedBy)
-		switch {
-		case !isUnknown && !byChildren && !isUnlisted && (fate == blocker.Undecided || !x.mayBeNeededBy(h)):
-		case h.ID.Contains(c.Target.ID), l.removes(h.ID), c.gate.Stays(h.Target) == outcome.Kept: // Keep has read what is kept
-		case fate == blocker.Stays:
+	own, failures := c.gate.hiders.own[c.gate.inGraph(c.Target.ID)], 0
+	x.visit(func(h *hider) (again, goOn bool) {
+		switch fate := c.env.View.FateOf(h.Node); {
+		case fate == blocker.Goes:
+			// In a run, one that only seems to be gone may yet turn out to stay.
+			return !c.gate.Describe && !outcome.Gone(c.memberFor(h.Node).Outcome), true
+		case fate == blocker.Undecided:
+			if slices.ContainsFunc(h.unlisted, x.isNamedBy) && !l.removes(h.ID) {
+				unlisted = append(unlisted, h)
+			}
+			isUnknown := x.isUnread(h) || slices.ContainsFunc(h.unknown, x.isNamedBy)
+			if (isUnknown || h.byChildren) && !c.goesTogether(l, h) && (isUnknown && !mayNeed(own, h) || c.outranks(ctx, h.Node)) {
+				waits = append(waits, c.awaitingAtLeast(ctx, schedule.Suspected, h.Node)...)
+			}
+		case c.goesTogether(l, h):
+		case c.gate.isDue(h), store.IsOutage(h.err):
 			staying = append(staying, h)
-		case isUnknown && !mayNeed(all.own[x.target], h), (isUnknown || byChildren) && c.outranks(ctx, h.Node):
-			waits = append(waits, c.awaitingAtLeast(ctx, schedule.Suspected, h.Node)...)
+		case h.err != nil && failures < api.MaxCauses: // a verdict names no more than these
+			staying, failures = append(staying, h), failures+1
+		default:
+			if !c.gate.Describe {
+				x.expireBy(h.validUntil)
+			}
+			return false, true
 		}
-		if fate == blocker.Undecided && isUnlisted && !l.removes(h.ID) {
-			unlisted = append(unlisted, h)
-		}
-	}
+		return true, len(waits) < maxAwaited
+	})
 	return waits, unlisted, staying
+}
+
+// goesTogether reports whether the write removes a hider, or only a part of it.
+func (c *Check) goesTogether(l *loss, h *hider) bool {
+	return h.ID.Contains(c.Target.ID) || l.removes(h.ID)
 }
 
 // mayNeed reports whether one hider may need another in the way in which it is hidden itself, as two apps may. Such
@@ -202,10 +188,15 @@ func (g *Gate) listSources(ctx context.Context, all []*hider, x *exposure) {
 	}
 }
 
+// isDue reports whether a hider that stays has to be read whole. A plan reads each only once.
+func (g *Gate) isDue(h *hider) bool {
+	return h.validUntil.IsZero() || !g.Describe && !time.Now().Before(h.validUntil)
+}
+
 // readWhole reads all that the staying resources need, unless that has just been done.
 func (g *Gate) readWhole(ctx context.Context, staying []*hider) {
 	began := time.Now()
-	due := slices.DeleteFunc(slices.Clone(staying), func(h *hider) bool { return began.Before(h.validUntil) || g.Describe && !h.validUntil.IsZero() })
+	due := slices.DeleteFunc(slices.Clone(staying), func(h *hider) bool { return !g.isDue(h) })
 	store.Parallel(len(due), func(i int) { due[i].err = g.readWithSources(ctx, due[i].ID) })
 	for _, h := range due {
 		if ctx.Err() == nil {

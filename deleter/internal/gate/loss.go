@@ -19,8 +19,10 @@ import (
 type loss struct {
 	// subjects are the resources that others may name: those that the write removes, except for inner parts.
 	subjects []subject
-	names    relation.Names
-	removed  map[string]bool // by key
+	// parts are those removed children whose parent is not removed: what the target owns, and a target that has parents.
+	parts   []subject
+	names   relation.Names
+	removed map[string]bool // by key
 	// parents holds the keys of the graph's resources that the target is in. Whoever needs one of those as a
 	// whole, such as a server by its host name, needs its parts too.
 	parents map[string]bool
@@ -81,6 +83,8 @@ func (c *Check) loss() *loss {
 		l.unread = cmp.Or(l.unread, other.ReadErr, other.ListErr)
 		if l.removed[other.Key()] = true; !other.ID.IsChild() && !other.ID.IsExtension() || other.Facts != nil && len(other.Facts.Tokens) > 0 {
 			add(other.ID, other.Facts)
+		} else if step.Owned && relation.MayBeNeeded(other.ID) {
+			l.parts = append(l.parts, subject{id: other.ID})
 		}
 	}
 	for _, child := range c.namedChildren.Items {
@@ -97,7 +101,7 @@ func (c *Check) loss() *loss {
 	}
 	for above := n.Parent; above != nil && !above.ID.IsGroup(); above = above.Parent {
 		if c.gate.Stays(above.Target) != outcome.Kept {
-			l.parents[above.Key()] = true
+			l.parents[above.Key()], l.parts = true, append(l.parts, subject{id: c.Target.ID})
 			add(above.ID, above.Facts)
 		}
 	}

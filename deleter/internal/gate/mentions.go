@@ -23,9 +23,6 @@ type subject struct {
 	facts *refs.Facts // may be nil
 }
 
-// keys returns what [mentions] finds the subject by.
-func (s subject) keys() []string { return append(relation.TokensOf(s.id, s.facts), s.id.Root().Key()) }
-
 // holder is a body that mentions something.
 type holder struct {
 	*refs.Facts
@@ -45,8 +42,23 @@ type searchResult struct {
 // They are hints, and may be out of date. The zero mentions is empty. It is safe for concurrent use.
 type mentions struct {
 	mu       sync.Mutex
-	holders  map[string]map[string]holder // by each key that it mentions, and then by its own key
+	holders  map[string]map[string]holder // by each token or top-level resource that it mentions, and then by its own name
 	searched map[string]searchResult      // by the key of a subject
+
+	// These hold the names of holders, by the key of a resource. With them, the check of one subnet need not look at
+	// the users of all the others.
+	naming      map[string]map[string]bool // those that have had its id
+	namingBelow map[string]map[string]bool // those that have had the id of something in it
+}
+
+func putAt[T any](m *map[string]map[string]T, key, name string, value T) {
+	if *m == nil {
+		*m = make(map[string]map[string]T)
+	}
+	if (*m)[key] == nil {
+		(*m)[key] = make(map[string]T)
+	}
+	(*m)[key][name] = value
 }
 
 // add replaces what an earlier body of the same resource has said about the same things.
@@ -57,32 +69,45 @@ func (m *mentions) add(h holder) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	addAt := func(key string) {
-		if m.holders == nil {
-			m.holders = make(map[string]map[string]holder)
-		}
-		if m.holders[key] == nil {
-			m.holders[key] = make(map[string]holder)
-		}
-		m.holders[key][name] = h
-	}
 	for _, ref := range h.Refs {
-		if key := ref.Target.Root().Key(); ref.HolderUsesTarget() && (key != own || h.ID.Key() != own) {
-			addAt(key)
+		root := ref.Target.Root().Key()
+		if !ref.HolderUsesTarget() || root == own && h.ID.Key() == own {
+			continue
+		}
+		putAt(&m.holders, root, name, h)
+		putAt(&m.naming, ref.Target.Key(), name, true)
+		for id := ref.Target; id.Key() != root; id = id.Parent() {
+			putAt(&m.namingBelow, id.Parent().Key(), name, true)
 		}
 	}
 	for _, mention := range h.Mentions {
-		addAt(mention.Token)
+		putAt(&m.holders, mention.Token, name, h)
 	}
 }
 
-// of returns the bodies that may mention one of the subjects, sorted by id.
-func (m *mentions) of(subjects ...subject) (found []holder) {
+// of returns the bodies that may mention one of the subjects, anything in one, or a resource that one is in. They are
+// sorted by id.
+func (m *mentions) of(subjects ...subject) []holder { return m.ofAllBut(nil, subjects) }
+
+// ofAllBut is [mentions.of], but leaves out the mentions of what is in the subjects that have the given keys.
+func (m *mentions) ofAllBut(contentsOf map[string]bool, subjects []subject) (found []holder) {
 	all := make(map[string]holder)
 	m.mu.Lock()
 	for _, s := range subjects {
-		for _, key := range s.keys() {
-			maps.Copy(all, m.holders[key])
+		for _, token := range relation.TokensOf(s.id, s.facts) {
+			maps.Copy(all, m.holders[token])
+		}
+		root := s.id.Root()
+		take := func(names map[string]bool) {
+			for name := range names {
+				all[name] = m.holders[root.Key()][name]
+			}
+		}
+		for id := s.id; root.Contains(id); id = id.Parent() {
+			take(m.naming[id.Key()])
+		}
+		if !contentsOf[s.id.Key()] {
+			take(m.namingBelow[s.id.Key()])
 		}
 	}
 	m.mu.Unlock()

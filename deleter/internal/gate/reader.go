@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/disarm/disarm/deleter/internal/keep"
 	"github.com/disarm/disarm/deleter/internal/relation"
@@ -23,16 +24,21 @@ type reader struct {
 	matcher  *matcher
 	known    *keep.Known     // the gate's mutex guards it
 	names    *relation.Names // of resources outside the snapshot; may be nil
-	granted  map[string]bool // the keys of the types that role assignments are on, and their own
+	granted  granted
+
+	// farGroups holds the listed groups from which the teardown removes nothing, by key. They need no reads of their own.
+	farGroups map[string]*store.Document
+	// followed is how long the reads of what stays have taken, without those of the teardown itself.
+	followed time.Duration
 
 	skip func(armid.ID) bool // accepts the resources that need no read; may be nil
 	near bool                // a near index will do, until a resource with long Uses turns out to stay
 }
 
 func (g *Gate) newReader(s *store.Store, into *snapshot.Snapshot, reach reach) *reader {
-	r := &reader{gate: g, store: s, snapshot: into, reach: reach, matcher: new(matcher), known: &g.known, granted: make(map[string]bool)}
+	r := &reader{gate: g, store: s, snapshot: into, reach: reach, matcher: new(matcher), known: &g.known}
 	if g.survey != nil {
-		r.names, r.granted = &g.survey.names, maps.Clone(g.survey.granted)
+		r.names, r.granted = &g.survey.names, g.survey.granted
 	}
 	return r
 }
@@ -59,7 +65,11 @@ func (r *reader) evaluate(ctx context.Context) (*relation.Index, *keep.Evaluatio
 		if len(requests) == 0 && !r.addHiddenCascades(ctx, ix, evaluation) {
 			return ix, evaluation, wait.Interrupted(ctx, nil)
 		}
-		r.store.Fill(ctx, r.snapshot, requests, store.FillOptions{SkipChildren: r.reach < readCascade, WorthReading: types.mayBeNamedBy})
+		began := time.Now()
+		r.store.Fill(ctx, r.snapshot, requests, store.FillOptions{SkipChildren: r.reach < readCascade, WorthReading: types.mayBeNamedBy, Groups: r.farGroups})
+		if evaluation != nil {
+			r.followed += time.Since(began)
+		}
 	}
 	return nil, nil, wait.Interrupted(ctx, nil)
 }
@@ -95,6 +105,11 @@ func (t typeSamples) any(matches func(armid.ID) bool) bool {
 
 func (t typeSamples) mayBeNamedBy(source *catalog.Source) bool { return t.any(source.MayName) }
 
+// mayBeNeededBy reports whether the body, the children or the sources of a resource could name one of the types.
+func (t typeSamples) mayBeNeededBy(holder armid.ID) bool {
+	return t.any(func(used armid.ID) bool { return catalog.MayNeed(holder, used) }) || slices.ContainsFunc(catalog.Sources(holder), t.mayBeNamedBy)
+}
+
 // typesThatMatter returns the types that would be removed, or that need such, and are not known to stay.
 func (g *Gate) typesThatMatter(ix *relation.Index, e *keep.Evaluation) typeSamples {
 	g.mu.Lock()
@@ -109,18 +124,22 @@ func (g *Gate) typesThatMatter(ix *relation.Index, e *keep.Evaluation) typeSampl
 	return types
 }
 
-// withoutNeedless drops the reads of staying resources that could name none of the types.
-func (r *reader) withoutNeedless(requests []snapshot.Request, ix *relation.Index, types typeSamples) []snapshot.Request {
-	return slices.DeleteFunc(requests, func(request snapshot.Request) bool {
+// withoutNeedless drops the reads of staying resources that could name none of the types. If a role assignment may lead
+// from such a resource to the types, it asks for the body alone, which shows the resource's principal.
+func (r *reader) withoutNeedless(requests []snapshot.Request, ix *relation.Index, types typeSamples) (needed []snapshot.Request) {
+	principalsMatter := len(requests) > 0 && r.granted.mayLeadTo(types)
+	for _, request := range requests {
 		id, n := request.ID, ix.Node(request.ID.Key())
-		if request.Depth != snapshot.WithSources || id.IsGroup() || n.Removed || n.HoldsRemoved || n.UsesRemoved {
-			return false
+		mayHoldGrant := principalsMatter && !id.IsExtension()
+		switch {
+		case request.Depth != snapshot.WithSources, id.IsGroup(), n.Removed, n.HoldsRemoved, n.UsesRemoved,
+			types.mayBeNeededBy(id), mayHoldGrant && r.granted.onTeardown:
+			needed = append(needed, request)
+		case mayHoldGrant && n.Depth < snapshot.Body:
+			needed = append(needed, snapshot.Request{ID: id, Depth: snapshot.Body})
 		}
-		mayNeed := func(used armid.ID) bool {
-			return catalog.MayNeed(id, used) || r.granted[used.TypeKey()] && !id.IsExtension()
-		}
-		return !types.any(mayNeed) && !slices.ContainsFunc(catalog.Sources(id), types.mayBeNamedBy)
-	})
+	}
+	return needed
 }
 
 // skippedTooSoon asks again for the resources that have a source which has only now become worth reading.

@@ -77,7 +77,7 @@ func (g *Gate) Begin(ctx context.Context, o *order.Order, children []*refs.Facts
 			}
 		}
 	}
-	g.hiders = newHiders(o, g.store)
+	g.hiders = g.newHiders()
 	if g.survey == nil || !g.survey.searched {
 		_ = g.mentions.search(ctx, g.store, subjects) // the check of each resource finds the error
 	}

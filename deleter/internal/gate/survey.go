@@ -28,8 +28,8 @@ type Survey struct {
 
 	// Later checks read only what is near their resource, and take these from the survey.
 	names    relation.Names
-	granted  map[string]bool // see [reader]
-	searched bool            // Resource Graph has been asked
+	granted  granted
+	searched bool // Resource Graph has been asked
 }
 
 // NeedsSurvey reports whether a filter needs more than the resource that is about to be deleted.
@@ -41,7 +41,7 @@ func (g *Gate) NeedsSurvey() bool { return g.reachFor(Write{Kind: DeleteTarget})
 func (g *Gate) Survey(ctx context.Context, s *store.Store) (*Survey, error) {
 	survey := &Survey{verdicts: make(map[string]Verdict), absentSince: make(map[string]time.Time)}
 	r := g.newReader(s, snapshot.New(g.Graph.All()), g.reachFor(Write{Kind: DeleteTarget}))
-	r.names, survey.granted = &survey.names, r.granted
+	r.names = &survey.names
 	if err := survey.read(ctx, r); err != nil {
 		return nil, fmt.Errorf("reading the graph: %w", err)
 	}
@@ -91,11 +91,16 @@ func (s *Survey) read(ctx context.Context, r *reader) (err error) {
 	for hop := 0; hop < maxHops && err == nil && s.search(ctx, r); hop++ {
 		evaluate()
 	}
+	if err != nil {
+		return err
+	}
 	if g.isFailure(s.SearchErr) {
 		g.known.NoteUnread(searchName, s.SearchErr, true)
 	}
-	began := time.Now()
-	r.lookFar(ctx)
+	// What is kept near the teardown has been followed already, and is part of the same reading.
+	began := time.Now().Add(-r.followed)
+	r.lookFar(ctx, s.Index)
+	s.granted = r.granted
 	evaluate()
 	g.keptReads.validUntil = validUntil(began)
 	return err

@@ -28,6 +28,8 @@ type Node struct {
 	Removed      bool // deleting the targets would remove it
 	HoldsRemoved bool // something in it would be removed
 	UsesRemoved  bool // it is listed as a user of one of those two kinds, directly or through other users
+
+	owners []Cascade
 }
 
 // Key is the same for every spelling of the resource's id.
@@ -97,6 +99,9 @@ func newIndex(s *snapshot.Snapshot, graph *target.Set, more *Names, onlyNear boo
 	}
 	if onlyNear {
 		ix.addNearUses()
+	}
+	for _, n := range ix.nodes {
+		n.owners = n.findOwners()
 	}
 	ix.markRemoved()
 	ix.markUsers()

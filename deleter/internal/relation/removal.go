@@ -30,7 +30,11 @@ func (n *Node) Cascades() []Cascade {
 
 // Owners returns the cascades by which another resource's delete removes n, not counting its parent's.
 // The same owner comes only once, and is ByOption if any of the evidence says so.
-func (n *Node) Owners() (owners []Cascade) {
+// Callers must not change the slice.
+func (n *Node) Owners() []Cascade { return n.owners }
+
+// findOwners is asked once for each node, since a group or a shared resource can have thousands of users.
+func (n *Node) findOwners() (owners []Cascade) {
 	at := make(map[*Node]int)
 	for _, e := range n.Users {
 		if !e.Removes {

@@ -19,6 +19,8 @@ type FillOptions struct {
 	// WorthReading reports whether a source could name anything that matters. It is needed for
 	// [snapshot.WithSources].
 	WorthReading func(*catalog.Source) bool
+	// Groups holds items of [Store.Groups], by key. They are whole bodies, and stand in for the reads of those groups.
+	Groups map[string]*Document
 }
 
 // Fill reads what the requests ask for into the snapshot, and blocks until it is done. It puts off a
@@ -68,6 +70,8 @@ func (s *Store) fetch(ctx context.Context, e *snapshot.Entry, request snapshot.R
 		return fetched{self: s.ConfirmAbsence(ctx, e.ID, e.ReadAt, expectationOf(e))}
 	case e.Presence == snapshot.Absent:
 		return f
+	case e.Facts == nil && opts.Groups[e.ID.Key()] != nil:
+		f.self = readingOf(opts.Groups[e.ID.Key()])
 	case e.Facts == nil:
 		f.self, f.listed = s.fetchSelf(ctx, e)
 	}
