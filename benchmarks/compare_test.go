@@ -72,7 +72,8 @@ func TestTable(t *testing.T) {
 	add(CaseTable(t,
 		bench.Outage(100), bench.UnreadableUsers(50), bench.LastingRefusal(), bench.FailingOperation(), bench.StuckChildren(12),
 		bench.DeadCredential(125), bench.ThrottledProvider(2000), bench.Detach(500, 6), bench.Detach(5000, 0), bench.PlanMachines(400),
-		bench.PlanOutsideUsers(500), bench.ManyChildren(1000), bench.Polling(time.Minute), bench.Polling(time.Hour),
+		bench.PlanOutsideUsers(500), bench.ManyChildren(1000), bench.KeptElsewhere(10000), bench.KeptElsewhereWithRoles(10000),
+		bench.KeptApps(100), bench.KeptAppsElsewhere(30), bench.Polling(time.Minute), bench.Polling(time.Hour),
 	))
 	if !*update {
 		return

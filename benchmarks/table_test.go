@@ -77,7 +77,8 @@ func Table(t *testing.T, e *bench.Estate, firstSeed, seeds uint64, groupDelete G
 
 	floor := ours.mean(func(r bench.Run) float64 { return r.Floor.Seconds() })
 	polled := ours.mean(func(r bench.Run) float64 { return r.PolledFloor.Seconds() / r.Floor.Seconds() })
-	return fmt.Sprintf("### %s\n\n%d resources. The floor is %.0f s, and the polled floor %.2f times that.\n\n", e.Name, len(e.Resources), floor, polled) +
+	return fmt.Sprintf("### %s\n\n%d resources. The floor is %.0f s, and the polled floor %.2f times that. ", e.Name, len(e.Resources), floor, polled) +
+		fmt.Sprintf("The first row's left half takes **%.2f** times the polled floor.\n\n", ours.mean(bench.Run.PolledRatio)) +
 		"| Simulated | Time, s | × floor | Requests | Throttled | Refused | No Retry-After: time, s | × floor | Requests | Throttled | Refused |\n" +
 		"|---|" + strings.Repeat("--:|", 10) + "\n" + rows.String() + "\n" + verdict(ours.seconds(), samples[1].seconds(), drawn.seconds(), quicker)
 }

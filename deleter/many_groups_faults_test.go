@@ -18,6 +18,7 @@ import (
 
 	"github.com/disarm/disarm/deleter"
 	"github.com/disarm/disarm/internal/fakearm"
+	"github.com/disarm/disarm/internal/wait"
 )
 
 // These tests hold the promises where a subscription's listing lags or fails, and where others use the same quota.
@@ -82,6 +83,18 @@ func (az *azure) freezeListing(listing string) {
 		}
 		resp.Body, resp.ContentLength = io.NopCloser(bytes.NewReader(first)), int64(len(first))
 		return resp, err
+	})
+}
+
+// slowDown has each request for one of the paths take so much longer, unless the client gives up first.
+func (az *azure) slowDown(by time.Duration, paths ...string) {
+	az.through(func(req *http.Request) (*http.Response, error) {
+		if containsID(paths, req.URL.Path) {
+			if err := wait.Sleep(req.Context(), by); err != nil {
+				return nil, err
+			}
+		}
+		return az.Do(req)
 	})
 }
 
@@ -158,12 +171,7 @@ func TestManyGroupsDoNotWaitForAListingThatTimesOut(t *testing.T) {
 			listings = append(listings, subscription+"/providers/Microsoft.Network/"+typ)
 			az.Inject(fakearm.Fault{ID: listings[len(listings)-1], Status: http.StatusGatewayTimeout, Code: "GatewayTimeout"})
 		}
-		az.through(func(req *http.Request) (*http.Response, error) {
-			if containsID(listings, req.URL.Path) {
-				time.Sleep(time.Minute) // ARM waits so long for a region that is down
-			}
-			return az.Do(req)
-		})
+		az.slowDown(time.Minute, listings...) // ARM waits so long for a region that is down
 		began := time.Now()
 		az.run(az.discovered(groups...), nil)
 		assert.Less(t, time.Since(began), 3*time.Minute)
@@ -200,12 +208,7 @@ func TestAFewGroupsDoNotWaitForTheListingOfALargeSubscription(t *testing.T) {
 		az.Keep = tagged
 		groups := az.loadTwelve(machine()...)[:8]
 		az.load(bodiesOf(numbered(disk, 3500))...)
-		az.through(func(req *http.Request) (*http.Response, error) {
-			if req.URL.Path == subscription+"/resources" {
-				time.Sleep(10 * time.Second)
-			}
-			return az.Do(req)
-		})
+		az.slowDown(10*time.Second, subscription+"/resources")
 		began := time.Now()
 		az.run(az.discovered(groups...), nil)
 		assert.Less(t, time.Since(began), 3*time.Minute)

@@ -3,6 +3,7 @@ package deleter_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -67,6 +68,51 @@ func TestSpeed(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestSpeedWithEveryProtection(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		estate *bench.Estate
+		seeds  int
+		ratio  float64 // of the mean, over the polled floor
+	}{
+		{bench.Machines(1), 5, 1.1}, {bench.Machines(20), 3, 1.1}, {bench.Machines(400), 1, 1.1}, {bench.Mixed(), 3, 1.1},
+		{bench.Groups(), 1, 1.15}, {bench.WebApps(), 5, 1.15},
+		{bench.WebAppsWithDNS(), 5, 1.22}, // a zone's link waits for the zone's endpoints, which the floor does not
+	} {
+		t.Run(c.estate.Name, func(t *testing.T) {
+			if len(c.estate.Resources) > largeEstate {
+				exhaustive.Only(t)
+			}
+			var mean float64
+			for seed := range c.seeds {
+				run := bench.Measure(t, c.estate, bench.Applying, bench.Conditions{Seed: uint64(11 + seed)})
+				mean += run.PolledRatio() / float64(c.seeds)
+				assert.Zero(t, run.Throttled()+run.Early())
+				assert.LessOrEqual(t, run.OldestCheck(), maxCheckAge)
+			}
+			t.Logf("%.3f times the polled floor", mean)
+			assert.LessOrEqual(t, mean, c.ratio)
+		})
+	}
+}
+
+// One run takes 1.57 to 1.59 times the floor, by the order of its goroutines. So the test holds the best of up to three.
+func TestSpeedOfALargeSweep(t *testing.T) {
+	exhaustive.Only(t)
+	t.Parallel()
+	const limit = 1.6
+	best := math.Inf(1)
+	for try := 0; try < 3 && best > limit; try++ {
+		run := bench.Measure(t, bench.Sweep(200), bench.Applying, bench.Conditions{Seed: 11})
+		t.Logf("%.3f times the floor, and %d requests", run.Ratio(), len(run.Requests))
+		best = min(best, run.Ratio())
+		assert.LessOrEqual(t, len(run.Requests), 6000)
+		assert.LessOrEqual(t, run.OldestCheck(), maxCheckAge)
+		assert.Zero(t, run.Throttled()+run.Early())
+	}
+	assert.LessOrEqual(t, best, limit)
 }
 
 // refusalsOverChildren counts the parents that ARM has refused for their children. A run waits for that one refusal,

@@ -86,6 +86,9 @@ func newFake(e *Estate, c Conditions) (*fakearm.Server, error) {
 // Ratio is the time over the floor.
 func (r Run) Ratio() float64 { return r.Time.Seconds() / r.Floor.Seconds() }
 
+// PolledRatio is the time over the polled floor.
+func (r Run) PolledRatio() float64 { return r.Time.Seconds() / r.PolledFloor.Seconds() }
+
 // Reads counts the requests that change nothing, polls among them.
 func (r Run) Reads() int { return r.count(func(q fakearm.Request) bool { return q.Read }) }
 

@@ -68,13 +68,19 @@ func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler
 	return s
 }
 
-// costIn returns the estimate of a job's time, by which the longest chain goes first. What is expected to stay costs
-// nothing, so that the rest of its group leaves the quota to groups that go. But a blocker is waited for, and that wait
+// lastPoll is the usual Retry-After. The deletes in a group that stays must each be polled to their end.
+const lastPoll = 10 * time.Second
+
+// costIn returns the estimate of a job's time, by which the longest chain goes first. What is expected to stay takes no
+// time itself, so chains that end in a group's delete get the quota first. But a blocker is waited for, and that wait
 // should begin early.
 func costIn(t *planner.Teardown) func(*order.Node) time.Duration {
 	return func(n *order.Node) time.Duration {
-		switch expected := t.Gate.Bound.Expects(n.Key()); {
-		case t.Gate.Stays(n.Target) != "", expected == outcome.Skipped:
+		expected := t.Gate.Bound.Expects(n.Key())
+		switch stays := t.Gate.Stays(n.Target) != "" || expected == outcome.Skipped; {
+		case stays && n.ID.IsGroup():
+			return lastPoll
+		case stays:
 			return 0
 		case expected == outcome.Blocked:
 			return timing.Lag + catalog.Duration(n.ID)

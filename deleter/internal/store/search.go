@@ -45,7 +45,12 @@ func (s *Search) AddText(text string) { s.tokens = append(s.tokens, armid.Key(te
 
 func (s *Search) terms() []string {
 	terms := slices.Clone(s.tokens)
+	slices.Sort(terms)
+	texts := terms
 	for group, ids := range s.byGroup {
+		if _, covered := slices.BinarySearch(texts, group); covered && group != "" {
+			continue // the id of the group is part of each of those
+		}
 		slices.Sort(ids)
 		if ids = slices.Compact(ids); group != "" && (ids[0] == group || len(ids) >= manyInGroup) {
 			ids = []string{group + "/providers"}
