@@ -48,11 +48,13 @@ func (w *watch) addTo(plain operation.Options) operation.Options {
 	return opts
 }
 
+const minGap = 500 * time.Millisecond
+
 // gap is the time to the next read. It is least around the typical time, where the end is likeliest. A
 // delete is late more often than early.
 func (w *watch) gap() time.Duration {
 	overdue := time.Since(w.began) - w.typical
-	return max(500*time.Millisecond, w.typical/30, -overdue/5, overdue/6)
+	return max(minGap, w.typical/30, -overdue/5, overdue/6)
 }
 
 func (w *watch) seemsGone() {
@@ -97,11 +99,11 @@ func (w *watch) lastPollMatters() bool {
 const maxHold = 30 * time.Second
 
 // holdPoll puts off a poll that is due while the resource shows that it is being deleted. A poll that came a moment too
-// soon would bring another Retry-After, which is about d. It does so only while it looks more often than that.
+// soon would bring another Retry-After, which is about d. A delete that is long overdue gains too little from that.
 func (w *watch) holdPoll(ctx context.Context, d time.Duration) error {
 	latest := time.Now().Add(maxHold)
-	for !w.gone && w.gap() < min(d/2, time.Until(latest)) && w.look(ctx, true) == Going {
-		if err := wait.Sleep(ctx, w.gap()); err != nil {
+	for !w.gone && w.gap() < d && time.Now().Before(latest) && w.look(ctx, true) == Going {
+		if err := wait.Sleep(ctx, min(w.gap(), max(minGap, d/5), time.Until(latest))); err != nil {
 			return err
 		}
 	}

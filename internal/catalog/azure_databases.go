@@ -72,6 +72,7 @@ func init() {
 
 		Type{
 			Name:          "Microsoft.DBforPostgreSQL/flexibleServers",
+			Duration:      time.Minute,
 			Traits:        HoldsData,
 			EnforcedUsers: []string{"Microsoft.DBforPostgreSQL/flexibleServers"},
 			References:    []Rule{{Forward, Paths{"properties.sourceServerResourceId"}}, {Soft, Paths{"migrations/**"}}},
