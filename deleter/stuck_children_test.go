@@ -147,17 +147,85 @@ func TestHealthyChildrenGoBehindAStuckOne(t *testing.T) {
 	})
 }
 
-func TestAChildThatWasNeverTriedSaysWhy(t *testing.T) {
+// behindStuck starts a run whose delete of id holds the write lock until Timeout. The caller must call wait.
+func (az *azure) behindStuck(id string) (wait func()) {
+	stuck := deleter.Deleter{Around: func(ctx context.Context, _ deleter.Resource, _ func(context.Context) error) error {
+		<-ctx.Done()
+		return ctx.Err()
+	}}
+	run := stuck.Start(az.t.Context(), az.added(id))
+	time.Sleep(time.Minute)
+	return func() {
+		_, err := run.Wait()
+		require.ErrorContains(az.t, err, "not done within Timeout")
+	}
+}
+
+func TestAChildIsSentAfterAWaitLongerThanItsTimeout(t *testing.T) {
+	withDatabases(t, 2, 10*time.Second, func(_ *testing.T, az *azure, ids []string) {
+		defer az.behindStuck(ids[0])()
+		az.Timeout = 30 * time.Minute
+		az.run(az.added(ids[1]), nil)
+	})
+}
+
+func TestHealthyChildrenGoBehindTwoStuckOnes(t *testing.T) {
 	withDatabases(t, 4, 0, func(t *testing.T, az *azure, ids []string) {
 		hung := az.hangInTurns(0, 1)
-		results := az.run(az.added(ids...), all(deleter.Failed, ids...))
+		results := az.run(az.added(ids...), hung)
 		assert.Less(t, az.took, oneTimeout)
-		assert.Empty(t, az.writes())
 		require.Len(t, hung, 2)
-		for id, r := range results {
-			if hung[id] == "" {
-				assert.ErrorContains(t, r.Err, "its delete was not sent within Timeout, 2h0m0s, since it waited 2h2m0s for other writes")
-			}
+		var errs []string
+		for id := range hung {
+			errs = append(errs, results[id].Err.Error())
 		}
+		assert.Contains(t, strings.Join(errs, "\n"), "its delete was not sent within Timeout, 2h0m0s, since it lost 1h58m0s waiting for other writes")
+	})
+}
+
+func TestManyHealthyChildrenGoBehindAStuckOne(t *testing.T) {
+	withDatabases(t, 250, 90*time.Second, func(_ *testing.T, az *azure, ids []string) {
+		az.run(az.added(ids...), az.hangInTurns(0))
+	})
+}
+
+// ARM refuses the delete of a subnet while that of another is running, so they cannot all go in two minutes.
+func TestChildrenThatMustGoInTurnDoSoBehindAStuckOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		az := newAzure(t, fakearm.Options{DeleteDurations: map[string]time.Duration{"Microsoft.Network/virtualNetworks/subnets": 30 * time.Second}})
+		ids := numbered(subnet, 12)
+		var subnets []obj
+		for _, id := range ids {
+			subnets = append(subnets, part(id, nil))
+		}
+		az.load(body(vnet, obj{"subnets": subnets}))
+		az.run(az.added(ids...), az.hangInTurns(0))
+	})
+}
+
+func TestASlowDetachIsNotCutShortBehindAStuckChild(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		slow := map[string]time.Duration{"Microsoft.Network/virtualNetworks": 10 * time.Minute, "Microsoft.Network/virtualNetworks/subnets": 10 * time.Minute}
+		az := newAzure(t, fakearm.Options{WriteDurations: slow})
+		az.load(bareNetwork()...)
+		defer az.behindStuck(subnetB)()
+		az.allow(deleter.ActionDetach)
+		az.run(az.added(nsg), nil)
+	})
+}
+
+func TestAWaitBehindASiblingUsesNoPatience(t *testing.T) {
+	withDatabases(t, 2, 0, func(t *testing.T, az *azure, ids []string) {
+		az.Inject(fakearm.Fault{Method: http.MethodDelete, ID: ids[0], Count: 3, Status: http.StatusConflict, Code: "AnotherOperationInProgress"})
+		run := az.Start(t.Context(), az.added(ids[0]))
+		time.Sleep(time.Second)
+		sibling := deleter.Deleter{Around: func(context.Context, deleter.Resource, func(context.Context) error) error {
+			time.Sleep(20 * time.Minute)
+			return assert.AnError
+		}}
+		_, err := sibling.DeleteInOrder(t.Context(), az.added(ids[1]))
+		require.ErrorIs(t, err, assert.AnError)
+		_, err = run.Wait()
+		assert.NoError(t, err)
 	})
 }

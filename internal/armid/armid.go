@@ -30,10 +30,10 @@ type ID struct {
 	key  string
 
 	// These follow from key. Nearly every question needs them, and a run asks dozens about each resource.
-	segments  uint16
-	namespace uint16 // the index of the segment after the last "providers" keyword; 0 if there is none
-	typeAt    uint16 // where that segment starts in key
-	providers uint16 // how many such keywords there are
+	segments        uint16
+	namespaceIndex  uint16 // the index of the segment after the last "providers" keyword; 0 if there is none
+	namespaceOffset uint16 // the byte of key at which that segment starts
+	providers       uint16 // how many such keywords there are
 }
 
 // newID returns the id of a well-formed text. Keywords stand at even indexes only: at an odd one the same word is a name.
@@ -42,7 +42,7 @@ func newID(text, key string) ID {
 	for rest := key; rest != ""; id.segments++ {
 		rest = rest[1:]
 		if id.segments%2 == 0 && strings.HasPrefix(rest, "providers/") {
-			id.namespace, id.typeAt = id.segments+1, uint16(len(key)-len(rest)+len("providers/"))
+			id.namespaceIndex, id.namespaceOffset = id.segments+1, uint16(len(key)-len(rest)+len("providers/"))
 			id.providers++
 		}
 		if end := strings.IndexByte(rest, '/'); end >= 0 {
@@ -108,8 +108,8 @@ func (id ID) Name() string { return id.text[strings.LastIndexByte(id.text, '/')+
 
 // Namespace returns the provider that serves id, such as "Microsoft.Network".
 func (id ID) Namespace() string {
-	if id.namespace > 0 {
-		return cut(id.text[len(cut(id.text, int(id.namespace)))+1:], 0)
+	if id.namespaceIndex > 0 {
+		return cut(id.text[len(cut(id.text, int(id.namespaceIndex)))+1:], 0)
 	}
 	return cut(id.Type(), 0)
 }
@@ -136,7 +136,7 @@ func (id ID) TypeKey() string {
 	case id.IsChild():
 		return typeIn(id.key, at)
 	}
-	return id.key[id.typeAt:strings.LastIndexByte(id.key, '/')]
+	return id.key[id.namespaceOffset:strings.LastIndexByte(id.key, '/')]
 }
 
 // typeIn returns the type that follows the "providers" keyword at an index. A top-level one costs no
@@ -182,7 +182,7 @@ func (id ID) Contains(other ID) bool {
 func (id ID) depth() int { return int(id.segments) }
 
 // provider returns the index of the last "providers" keyword, or -1.
-func (id ID) provider() int { return int(id.namespace) - 1 }
+func (id ID) provider() int { return int(id.namespaceIndex) - 1 }
 
 // prefix returns the id that consists of so many of id's segments.
 func (id ID) prefix(segments int) ID {

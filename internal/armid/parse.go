@@ -30,7 +30,7 @@ func ParseLiteral(s string) (ID, error) {
 		return ID{}, &malformedError{s, err}
 	}
 	id := newID(s, Key(s))
-	if id.provider() >= 0 && strings.HasPrefix(id.key[id.typeAt:], "microsoft.resources/") {
+	if id.provider() >= 0 && strings.HasPrefix(id.key[id.namespaceOffset:], "microsoft.resources/") {
 		switch id.TypeKey() {
 		case Key(GroupType), Key(subscriptionType), "microsoft.resources/tenants":
 			return ID{}, fmt.Errorf("id %q: a group, subscription or tenant has no provider in its id", s)

@@ -86,7 +86,7 @@ func (w *worker) sendDelete(ctx context.Context, p *permit) error {
 		return err
 	}
 	onAccepted := func() {
-		p.place.giveWayInTime()
+		p.lock.deleteAccepted()
 		if p.noteAccepted(w.job.node); w.isUnlock() {
 			w.noteUnlock(ctx)
 		}
@@ -138,7 +138,7 @@ func (w *worker) isNamesake(r *store.Document) bool {
 func (w *worker) afterDelete(ctx context.Context) {
 	n := w.job.node
 	if !w.Store.CanRead(n.ID) && catalog.Of(n.ID).Release == nil {
-		return // nothing can be looked for, and nothing waits for it to let go
+		return // ARM cannot be asked for leftovers, and no later delete waits for this one to release anything
 	}
 	accepted := w.ledger.entryOf(n).accepted
 	remains, whyNotPurged := w.settleRemains(ctx, accepted)

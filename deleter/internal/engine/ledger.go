@@ -23,7 +23,7 @@ import (
 type ledger struct {
 	mu        sync.Mutex
 	entries   map[*order.Node]*entry   // only of the jobs that have more to note than that they were accepted
-	accepted  []bool                   // by job: see [entry]
+	accepted  []bool                   // entry.accepted, by job, so that most jobs need no entry
 	actions   map[api.Action]bool      // those that are in the report
 	models    map[string]catalog.Model // of each resource when the run last began to edit it, by key
 	deletions []*deletion

@@ -22,7 +22,7 @@ type observer struct {
 func (p *permit) observer(r *request, onAccepted func()) observer { return observer{p, r, onAccepted} }
 
 func (o observer) MaySend() error { return o.maySend(o.request) }
-func (o observer) Ended()         { o.place.operationEnded() }
+func (o observer) Ended()         { o.lock.operationEnded() }
 
 func (o observer) Accepted() {
 	o.onAccepted()

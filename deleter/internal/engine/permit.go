@@ -22,7 +22,7 @@ import (
 type permit struct {
 	worker *worker
 	checks []*check
-	place  *place // in the queue for the write lock
+	lock   *writeLock
 
 	// recheck passes the write through the gate again, if its reads are no longer fresh.
 	recheck func() error

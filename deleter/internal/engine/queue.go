@@ -13,168 +13,148 @@ import (
 
 // This file keeps the stuck children of one resource from taking a whole Timeout each.
 //
-// The writes in one top-level resource queue for its write lock. A wait in a queue that moves is free, so any number
-// of slow children can go in turn. A wait behind writes that fail is lost time, and counts against Timeout. A later
-// success shows that the queue moves after all, and cancels those failures, except for any that ran out of time.
+// The writes in one top-level resource queue for its write lock. Three rules say what that wait costs a delete:
 //
-// A job that has lost its time still gets a short last chance, since it may be healthy. So that every job in the
-// queue gets that chance, a DELETE does not hold the lock during it, once ARM has accepted the request.
+//  1. A wait behind writes that fail is lost time, and counts against Timeout. Any other wait is free.
+//  2. Once a write in the resource succeeds, the next attempt gets all its lost time back.
+//  3. Lost time never takes the end of Timeout, the last chance, since the child may be healthy. So that the last
+//     chances do not add up, a DELETE that is sent in one releases the lock as soon as ARM has accepted it.
+//
+// Only deletes lose time. An edit, a step or an undo that was cut short would leave something half changed.
 
-// queues knows how the writes in each top-level resource fare. The zero queues is ready, and is safe for concurrent use.
+// queues has a queue for each top-level resource that is being written. The zero queues is ready.
 type queues struct {
-	mu     sync.Mutex
+	mu     sync.Mutex        // guards the queues too
 	byRoot map[string]*queue // only while it has members
 }
 
-// queue is the writes that hold or await one write lock.
+// queue knows how the writes that share one write lock have fared.
 type queue struct {
-	members  int
-	timedOut []standstill // those that ended with a write that ran out of time, in their order
-	failing  standstill   // since the last success or the last of timedOut; zero if nothing has failed
+	root      string
+	members   int // the writes that have begun, and have not ended
+	successes int
+
+	// These describe the attempts that have failed since the last success. They are zero if none has.
+	firstFailed             string // the id that the first one wrote to
+	failedFrom, failedUntil time.Time
 }
 
-// standstill is a time in which no write of a queue succeeded.
-type standstill struct {
-	from, to time.Time
-	cause    string // the resource whose write failed first
-}
-
-// loss is time that a job has waited in vain.
+// loss is the time that a delete has waited behind writes that failed.
 type loss struct {
 	time  time.Duration
 	cause string // the resource whose write it first waited for
 }
 
-func (l *loss) add(d time.Duration, cause string) {
-	if d <= 0 {
+// lastChance is how much of Timeout is left to a delete, however long it has waited.
+func (l *retryLoop) lastChance() time.Duration { return min(timing.Settle, l.Timeout/10) }
+
+// timeLeft is [worker.timeLeft], less the write's lost time.
+func (l *retryLoop) timeLeft(ctx context.Context) time.Duration {
+	return l.worker.timeLeft(ctx) - l.lost.time
+}
+
+// lose counts a wait as lost time, as far as that leaves the last chance.
+func (l *retryLoop) lose(waited time.Duration, cause string) {
+	waited = min(waited, l.Timeout-l.worked()-l.lost.time-l.lastChance())
+	if waited <= 0 || !l.write.deletes {
 		return
 	}
-	if l.time += d; l.cause == "" {
-		l.cause = cause
+	if l.lost.time += waited; l.lost.cause == "" {
+		l.lost.cause = cause
 	}
 }
 
-// progress is what an attempt means for the writes behind it.
-type progress uint8
-
-const (
-	moved progress = iota
-	notMoved
-	ranOutOfTime
-)
-
-// place is one attempt's place in a queue. A nil place is that of a caller's Delete, which takes no lock.
-type place struct {
-	queues     *queues
-	root, name string
-	since      time.Time // when it got the lock
-	unlock     func()
-	left       sync.Once
-
-	lastChanceAt time.Time // zero if the job has lost no time, or Timeout does not apply
-	timers       []*time.Timer
-}
-
-// queueUp blocks until the job has the write lock, and adds to the job's loss. The caller must call leave on the place.
-func (l *retryLoop) queueUp(ctx context.Context) (p *place, err error) {
-	id, joined := l.write.targets[0], time.Now()
-	p = &place{queues: l.queues, root: id.Root().Key(), name: id.String()}
-	p.update(func(q *queue) { q.members++ })
-	if p.unlock, err = l.Client.LockWrites(ctx, id, l.freeSlot); err != nil {
-		p.update(func(q *queue) { q.members-- })
-		return nil, err
-	}
-	if p.since = time.Now(); l.job.kind == undoJob {
-		return p, nil // putting back is worth any wait
-	}
-	p.update(func(q *queue) {
-		for _, s := range q.timedOut {
-			l.lost.add(s.since(joined), s.cause)
-		}
-		l.lost.add(q.failing.since(joined), q.failing.cause)
-	})
-	return p, nil
-}
-
-// since returns how much of the standstill came after a moment. It is not positive if none did.
-func (s standstill) since(t time.Time) time.Duration { return min(s.to.Sub(s.from), s.to.Sub(t)) }
-
-func (p *place) update(change func(*queue)) {
-	all := p.queues
+// joinQueue makes the write a member of its queue. The caller must call leaveQueue when the write has ended.
+func (l *retryLoop) joinQueue() {
+	all, root := l.queues, l.write.targets[0].Root().Key()
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.byRoot == nil {
 		all.byRoot = make(map[string]*queue)
 	}
-	q := all.byRoot[p.root]
-	if q == nil {
-		q = new(queue)
-		all.byRoot[p.root] = q
+	if all.byRoot[root] == nil {
+		all.byRoot[root] = &queue{root: root}
 	}
-	if change(q); q.members == 0 {
-		delete(all.byRoot, p.root)
+	l.queue = all.byRoot[root]
+	l.queue.members++
+	l.successesSeen = l.queue.successes
+}
+
+func (l *retryLoop) leaveQueue() {
+	l.queues.mu.Lock()
+	defer l.queues.mu.Unlock()
+	if l.queue.members--; l.queue.members == 0 {
+		delete(l.queues.byRoot, l.queue.root)
 	}
 }
 
-// leave ends the attempt: it tells the queue what has come of it, and releases the lock.
-func (p *place) leave(result progress) {
-	if p == nil {
+// writeLock is one attempt's hold on the write lock. It is nil in a job with the caller's own Delete, which takes none.
+type writeLock struct {
+	loop         *retryLoop
+	unlock       func() // may be called more than once
+	heldSince    time.Time
+	inLastChance bool
+	unlockSoon   *time.Timer // see operationEnded
+	released     bool
+}
+
+// lockWrites blocks until the attempt has the write lock, and brings the lost time up to date. The caller must call release.
+func (l *retryLoop) lockWrites(ctx context.Context) (_ *writeLock, err error) {
+	lock, waitedFrom := &writeLock{loop: l}, time.Now()
+	l.waitUncounted(func() { lock.unlock, err = l.Client.LockWrites(ctx, l.write.targets[0], l.freeSlot) })
+	if err != nil {
+		return nil, err
+	}
+	l.queues.mu.Lock()
+	q := *l.queue
+	l.queues.mu.Unlock()
+
+	if q.successes != l.successesSeen {
+		l.lost, l.successesSeen = loss{}, q.successes
+	}
+	l.lose(min(q.failedUntil.Sub(q.failedFrom), q.failedUntil.Sub(waitedFrom)), q.firstFailed)
+	lock.heldSince, lock.inLastChance = time.Now(), l.lost.time > 0 && l.timeLeft(ctx) <= l.lastChance()
+	return lock, nil
+}
+
+// deleteAccepted lets the next write go, if this one is in its last chance.
+func (k *writeLock) deleteAccepted() {
+	if k.inLastChance {
+		k.unlock()
+	}
+}
+
+// operationEnded lets the next write go, so that it need not wait for the read that confirms this one. After a long
+// operation it first leaves a second for release to note a failure, since the next write must know what it has lost.
+func (k *writeLock) operationEnded() {
+	switch {
+	case k == nil: // a purge after the caller's own Delete
+	case time.Since(k.heldSince) < timing.Fresh:
+		k.unlock()
+	case k.unlockSoon == nil:
+		k.unlockSoon = time.AfterFunc(time.Second, k.unlock)
+	}
+}
+
+// release tells the queue how the attempt has ended, and unlocks. Only the first call counts.
+func (k *writeLock) release(succeeded bool) {
+	if k == nil || k.released {
 		return
 	}
-	for _, timer := range p.timers {
-		timer.Stop()
+	if k.released = true; k.unlockSoon != nil {
+		k.unlockSoon.Stop()
 	}
-	p.giveWay(result)
-}
-
-// giveWay may be called on any goroutine. Only the first call counts.
-func (p *place) giveWay(result progress) {
-	p.left.Do(func() {
-		p.update(func(q *queue) { q.members--; q.note(result, p) })
-		p.unlock()
-	})
-}
-
-func (q *queue) note(result progress, p *place) {
-	if result == moved {
-		q.failing = standstill{}
-		return
-	}
-	if q.failing.cause == "" {
-		q.failing = standstill{from: p.since, cause: p.name}
-		if last := len(q.timedOut) - 1; last >= 0 && p.since.Before(q.timedOut[last].to) {
-			q.failing.from = q.timedOut[last].to // no time is lost twice
-		}
-	}
-	if q.failing.to = time.Now(); result == ranOutOfTime {
-		q.timedOut, q.failing = append(q.timedOut, q.failing), standstill{}
-	}
-}
-
-// operationEnded releases the lock, so that the next write need not wait for the read that confirms this one. After a
-// long operation it first leaves a moment for a failure to be noted, since the next job must know how much it has lost.
-func (p *place) operationEnded() {
-	if time.Since(p.since) < timing.Fresh {
-		p.unlock()
-		return
-	}
-	p.timers = append(p.timers, time.AfterFunc(time.Second, p.unlock))
-}
-
-// lastChance is how much lost time a job is forgiven.
-func (w *worker) lastChance() time.Duration { return min(timing.Settle, w.Timeout/10) }
-
-// planLastChance works out when the job's last chance begins. The job's wait must have been counted by now.
-func (l *retryLoop) planLastChance(ctx context.Context, p *place) {
-	if _, ownDeadline := ctx.Deadline(); p != nil && l.lost.time > 0 && !ownDeadline {
-		p.lastChanceAt = time.Now().Add(l.timeLeft(ctx) - min(l.lost.time, l.lastChance()))
-	}
-}
-
-// giveWayInTime serves a DELETE that ARM has accepted. It releases the lock when only the job's last chance is left.
-func (p *place) giveWayInTime() {
-	if !p.lastChanceAt.IsZero() {
-		p.timers = append(p.timers, time.AfterFunc(time.Until(p.lastChanceAt), func() { p.giveWay(ranOutOfTime) }))
+	defer k.unlock()
+	l, q := k.loop, k.loop.queue
+	l.queues.mu.Lock()
+	defer l.queues.mu.Unlock()
+	switch {
+	case succeeded:
+		*q = queue{root: q.root, members: q.members, successes: q.successes + 1}
+	case q.firstFailed == "":
+		q.firstFailed, q.failedFrom, q.failedUntil = l.write.targets[0].String(), k.heldSince, time.Now()
+	default:
+		q.failedUntil = time.Now()
 	}
 }
 
@@ -187,12 +167,12 @@ func (l *retryLoop) loseToSibling(rival *deleteAttempt, waitedFrom time.Time) {
 		}
 	default:
 	}
-	if id, _ := armid.Parse(rival.name); l.job.node.ID.Root().Contains(id) && l.job.lane() == builtInLane {
-		l.lost.add(time.Since(waitedFrom), rival.name)
+	if id, _ := armid.Parse(rival.name); l.queue != nil && l.job.node.ID.Root().Contains(id) {
+		l.lose(time.Since(waitedFrom), rival.name)
 	}
 }
 
-// longestTurnWait bounds [retryLoop.awaitTurn]. A job that is losing time does not wait past its Timeout.
+// longestTurnWait bounds [retryLoop.awaitTurn]. A delete that is losing time does not wait past its Timeout.
 func (l *retryLoop) longestTurnWait(ctx context.Context) time.Duration {
 	if l.lost.time > 0 {
 		return min(l.state.PatienceLeft(l.config), l.timeLeft(ctx))
@@ -200,9 +180,9 @@ func (l *retryLoop) longestTurnWait(ctx context.Context) time.Duration {
 	return l.state.PatienceLeft(l.config)
 }
 
-// takeOver serves a child that its parent's delete, or a batch, has failed to remove. The child does not get all
-// the time again that has been spent on that.
-func (l *retryLoop) takeOver() {
+// inheritSpentTime serves a child that its parent's delete, or a batch, has failed to remove. The child does not get
+// all the Patience and Timeout again that have been spent on that.
+func (l *retryLoop) inheritSpentTime() {
 	n := l.job.node
 	if l.ledger.entryOf(n.DeletedWith).outOfPatience {
 		l.state = retry.AfterPatience(l.config)
@@ -212,14 +192,14 @@ func (l *retryLoop) takeOver() {
 	}
 	for _, earlier := range []*order.Node{n.DeletedWith, l.scheduler.statusOf(l.job.node).batch} {
 		if earlier != nil {
-			l.lost.add(l.ledger.entryOf(earlier).timedOutAfter-l.lost.time, earlier.Name)
+			l.lose(l.ledger.entryOf(earlier).timedOutAfter-l.lost.time, earlier.Name)
 		}
 	}
 }
 
-// noteTimedOut notes for [retryLoop.takeOver] that Timeout has ended a delete.
+// noteTimedOut notes for [retryLoop.inheritSpentTime] that Timeout has ended a delete.
 func (l *retryLoop) noteTimedOut() {
-	if spent := l.worked(); l.write.deletes {
+	if spent := l.worked() + l.lost.time; l.write.deletes {
 		l.ledger.update(l.job.node, func(e *entry) { e.timedOutAfter = spent })
 	}
 }

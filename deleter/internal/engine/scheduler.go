@@ -41,8 +41,8 @@ type scheduler struct {
 
 // handOver passes a job that starts to the goroutine of one that has just ended: see [scheduler.finishAndTakeNext].
 type handOver struct {
-	wanted bool
-	job    *job
+	wanted bool // a goroutine is free to take the next job that starts
+	job    *job // the one that it has been given
 }
 
 func newScheduler(t *planner.Teardown, concurrency int, batches bool) *scheduler {

@@ -35,7 +35,7 @@ func (w *worker) withEarlyTidies(del attempt) attempt {
 			// The last of these could let go just before the DELETE arrives.
 			return &heldError{text: "its users must be gone before its watchers are tidied", blockers: going}
 		}
-		p.place.leave(moved)
+		p.lock.release(true)
 		if len(unasked) > 0 {
 			w.askForTidies(ctx, unasked) // that may take long, so the next attempt looks at the target again
 		} else {

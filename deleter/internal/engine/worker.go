@@ -28,8 +28,8 @@ type worker struct {
 	job *job
 
 	began       time.Time
-	waited      time.Duration // for other jobs, which does not count against Timeout
-	lost        loss          // the part of waited that counts all the same: see queue.go
+	waited      time.Duration // for other jobs, which does not count against Timeout, unless queue.go says so
+	waitsSince  time.Time     // when it began to wait for other jobs; zero unless it is waiting now
 	attempts    int           // of all its writes
 	lastFailure error         // of the write that it is still trying, if ARM has refused or failed that
 
@@ -66,14 +66,14 @@ var errGoexit = errors.New("one of the caller's funcs ended its goroutine")
 // funcs calls runtime.Goexit, as a failed test assertion does. It returns the job that the goroutine must do next, or nil.
 func (w *worker) runToEnd(ctx context.Context) (next *job) {
 	result := &api.Result{Outcome: outcome.Failed, Err: errGoexit}
-	exits := true
+	returned := false
 	defer func() {
-		if exits {
+		if !returned { // the goroutine is ending, so it cannot take another job
 			w.scheduler.finish(w.job, result)
 		}
 	}()
 	w.workAndTell(ctx, result)
-	exits = false
+	returned = true
 	return w.scheduler.finishAndTakeNext(w.job, result)
 }
 
@@ -107,7 +107,7 @@ func (w *worker) work(ctx context.Context) api.Result {
 	}
 	end := w.beforeTurn(ctx)
 	if end == nil && ctx.Err() != nil {
-		end = new(ending)
+		end = new(ending) // so that resultOf reports the interruption
 	}
 	if end != nil {
 		if result := w.resultOf(ctx, end); result.Outcome != "" {
@@ -179,9 +179,12 @@ func (w *worker) admit(ctx context.Context) *ending {
 	return nil
 }
 
-// worked is the job's age, less the time that it has waited for other jobs, unless that was in vain.
+// worked is the job's age, less the time that it has waited for other jobs. It stands still during such a wait.
 func (w *worker) worked() time.Duration {
-	return time.Since(w.began) - w.waited + max(0, w.lost.time-w.lastChance())
+	if !w.waitsSince.IsZero() {
+		return w.waitsSince.Sub(w.began) - w.waited
+	}
+	return time.Since(w.began) - w.waited
 }
 
 // timeLeft is what is left of Timeout. A deadline on ctx replaces Timeout, and ends the run by itself.
@@ -194,9 +197,9 @@ func (w *worker) timeLeft(ctx context.Context) time.Duration {
 
 // waitUncounted calls a func that waits for other jobs, and keeps that time from counting against Timeout.
 func (w *worker) waitUncounted(waitForOthers func()) {
-	since := time.Now()
+	w.waitsSince = time.Now()
 	waitForOthers()
-	w.waited += time.Since(since)
+	w.waited, w.waitsSince = w.waited+time.Since(w.waitsSince), time.Time{}
 }
 
 // await is [scheduler.await] for this job.

@@ -46,6 +46,11 @@ type retryLoop struct {
 	announcement announcement
 	hang         *hang // nil unless the delete can be forced once it hangs
 
+	// These are for queue.go.
+	queue         *queue // nil in a job with the caller's own Delete
+	successesSeen int    // of the queue, when lost was last brought up to date
+	lost          loss
+
 	awaitedSiblings bool // it has waited for them, and the run has changed nothing meanwhile
 
 	// These describe the latest attempt.
@@ -65,7 +70,11 @@ func (w *worker) send(ctx context.Context, wr write) error {
 		l.config.Patience = min(l.config.Patience, timing.Settle)
 	}
 	if wr.deletes {
-		l.takeOver()
+		l.inheritSpentTime()
+	}
+	if w.job.lane() == builtInLane {
+		l.joinQueue()
+		defer l.leaveQueue()
 	}
 	return l.withHang(l.repeat(ctx))
 }
@@ -132,16 +141,14 @@ func (l *retryLoop) attemptAndConfirm(ctx context.Context) (err error) {
 func (l *retryLoop) attempt(ctx context.Context) (err error) {
 	p := &permit{worker: l.worker, announcement: &l.announcement}
 	l.latest, l.ran = nil, 0
-	l.waitUncounted(func() {
-		if l.state.TakesTurns() {
-			l.latest = l.awaitTurn(ctx)
-		}
-		if l.job.lane() == callerLane {
-			l.scheduler.acquireSlot(l.job)
-		} else {
-			p.place, err = l.queueUp(ctx)
-		}
-	})
+	if l.state.TakesTurns() {
+		l.waitUncounted(func() { l.latest = l.awaitTurn(ctx) })
+	}
+	if l.job.lane() == callerLane {
+		l.waitUncounted(func() { l.scheduler.acquireSlot(l.job) })
+	} else {
+		p.lock, err = l.lockWrites(ctx)
+	}
 	if l.latest == nil {
 		l.latest, _ = l.scheduler.overlaps.begin(l.job.node.Name, l.sharedKeys(), false)
 	}
@@ -150,9 +157,7 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	result := notMoved
-	defer func() { p.place.leave(result) }()
-	l.planLastChance(ctx, p.place)
+	defer func() { p.lock.release(succeeded) }()
 
 	bounded, cancel := wait.Bound(ctx, l.timeLeft(ctx))
 	defer cancel()
@@ -160,8 +165,8 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 		err = l.attemptUnlessHanging(bounded, p)
 	}
 	if errors.Is(err, errHangs) {
-		result = moved // Allow has approved forcing it
-		return err     // the delete is still running
+		p.lock.release(true) // Allow has approved forcing it, so the wait behind it was not in vain
+		return err           // the delete is still running
 	}
 	if succeeded = err == nil; !p.sentAt.IsZero() {
 		if hasFailed(bounded, err) {
@@ -171,11 +176,7 @@ func (l *retryLoop) attempt(ctx context.Context) (err error) {
 			l.ran = time.Since(p.sentAt)
 		}
 	}
-	switch {
-	case err == nil:
-		result = moved
-	case bounded.Err() != nil && ctx.Err() == nil:
-		result = ranOutOfTime
+	if err != nil && bounded.Err() != nil && ctx.Err() == nil {
 		return l.timeOut(err)
 	}
 	return err
@@ -189,10 +190,10 @@ func (l *retryLoop) timeOut(err error) *ending {
 	}
 	text := fmt.Sprintf("not done within Timeout, %v", l.Timeout)
 	if l.lost.time > l.lastChance() {
-		if l.write.deletes && !l.ledger.entryOf(l.job.node).accepted && l.refusal == nil {
+		if !l.ledger.entryOf(l.job.node).accepted && l.refusal == nil {
 			text = fmt.Sprintf("its delete was not sent within Timeout, %v", l.Timeout)
 		}
-		text += fmt.Sprintf(", since it waited %v for other writes in the same resource that did not succeed, starting with that to %s",
+		text += fmt.Sprintf(", since it lost %v waiting for other writes in the same resource that did not succeed, starting with that to %s",
 			l.lost.time.Round(time.Second), l.lost.cause)
 	}
 	return failed(fmt.Errorf("%s: %w", text, errtext.Brief(err)))
