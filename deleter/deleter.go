@@ -61,8 +61,9 @@ type Deleter struct {
 	//
 	// The children of one resource go one at a time. A child's wait for its turn does count while those ahead of it
 	// fail or never end, and so does the time of a parent's delete that Timeout has ended. It always keeps its last
-	// 2 minutes, and gets the rest back if a sibling succeeds before it is sent. So children that are all stuck take
-	// about one Timeout together. A healthy child that needs more than it has left is Failed, though ARM may delete it.
+	// 2 minutes, or three times its type's usual time, and gets the rest back if a sibling succeeds before it is sent.
+	// So children that are all stuck take about one Timeout together. A healthy child that needs more than it has
+	// left is Failed, though ARM may go on to delete it.
 	Timeout time.Duration
 
 	// Concurrency is how many of the caller's own [Resource.Delete] funcs may run at once. The

@@ -53,7 +53,7 @@ func TestManyGroupsShareTheirReads(t *testing.T) {
 }
 
 func TestManyGroupsGoForACallerWithNoRoleOnTheSubscription(t *testing.T) {
-	inManyGroups(t, func(t *testing.T, az *azure, groups []string) {
+	inManyGroups(t, func(_ *testing.T, az *azure, groups []string) {
 		for _, listing := range []string{
 			"/resources", "/resourcegroups", "/providers/Microsoft.Authorization/locks", "/providers/Microsoft.Authorization/permissions",
 			"/providers/Microsoft.Authorization/denyAssignments", "/providers/Microsoft.Compute/virtualMachines",

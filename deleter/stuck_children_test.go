@@ -229,3 +229,13 @@ func TestAWaitBehindASiblingUsesNoPatience(t *testing.T) {
 		assert.NoError(t, err)
 	})
 }
+
+func TestChildrenOfASlowTypeGetTheirUsualTimeBehindAStuckOne(t *testing.T) {
+	const workspace = group + "/providers/Microsoft.HealthcareApis/workspaces/health"
+	synctest.Test(t, func(t *testing.T) {
+		az := lenientAzure(t, fakearm.Options{DeleteDurations: map[string]time.Duration{"Microsoft.HealthcareApis/workspaces/iotConnectors": 5 * time.Minute}})
+		ids := numbered(workspace+"/iotConnectors/connector", 2)
+		az.load(append(bodiesOf(ids), body(workspace, nil))...)
+		az.run(az.added(ids...), az.hangInTurns(0))
+	})
+}

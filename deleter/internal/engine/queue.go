@@ -9,6 +9,7 @@ import (
 	"github.com/disarm/disarm/deleter/internal/retry"
 	"github.com/disarm/disarm/deleter/internal/timing"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
 )
 
 // This file keeps the stuck children of one resource from taking a whole Timeout each.
@@ -45,8 +46,11 @@ type loss struct {
 	cause string // the resource whose write it first waited for
 }
 
-// lastChance is how much of Timeout is left to a delete, however long it has waited.
-func (l *retryLoop) lastChance() time.Duration { return min(timing.Settle, l.Timeout/10) }
+// lastChance is how much of Timeout is left to a delete, however long it has waited. It is enough for a healthy
+// resource of a type that is known to be slow.
+func (l *retryLoop) lastChance() time.Duration {
+	return max(min(timing.Settle, l.Timeout/10), min(3*catalog.Duration(l.write.targets[0]), l.Timeout/2))
+}
 
 // timeLeft is [worker.timeLeft], less the write's lost time.
 func (l *retryLoop) timeLeft(ctx context.Context) time.Duration {
