@@ -85,5 +85,5 @@ func (c *call) checkPlan(plan *Plan) error {
 	case c.Force && !plan.Force:
 		return errors.New("the plan was made without Force")
 	}
-	return nil
+	return checkSharedLists(plan.Steps)
 }

@@ -150,6 +150,9 @@ func parseResource(r Resource, usesToCheck []string, isOwnName func(string) bool
 	}, errors.Join(errs...)
 }
 
+// maxGrowthSteps is how many lists of one length a resource can be given, and still share the result with others.
+const maxGrowthSteps = 8
+
 // merge needs mu. A long Uses must come from g.lists.
 func (g *Graph) merge(resources []target.Target) {
 	if g.index == nil {
@@ -163,8 +166,9 @@ func (g *Graph) merge(resources []target.Target) {
 			g.resources = append(g.resources, target.Target{Name: r.Name, ID: r.ID})
 		}
 		merged := &g.resources[at]
-		// Merge would make a copy of a long list for each resource.
-		if sharedlist.IsLong(r.Uses) {
+		// Merge would make a copy of a long list for each resource. But the pool forgets nothing, so it must not
+		// get each stage of a list that grows in small steps.
+		if sharedlist.IsLong(r.Uses) && len(merged.Uses) < maxGrowthSteps*len(r.Uses) {
 			if len(merged.Uses) > 0 {
 				r.Uses = g.lists.Share(slices.Concat(merged.Uses, r.Uses))
 			}

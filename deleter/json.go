@@ -34,15 +34,25 @@ type planJSON struct {
 
 // MarshalJSON implements [json.Marshaler]. A plan of an earlier release keeps its version.
 func (p Plan) MarshalJSON() ([]byte, error) {
+	if err := checkSharedLists(p.Steps); err != nil {
+		return nil, fmt.Errorf("deleter: %w", err)
+	}
 	stored := planJSON{
-		Version: cmp.Or(p.storedAs, planVersion), Endpoint: p.Endpoint, Purge: p.Purge, Force: p.Force, Kept: p.Kept, Unread: p.Unread,
+		Version: p.versionToStore(), Endpoint: p.Endpoint, Purge: p.Purge, Force: p.Force, Kept: p.Kept, Unread: p.Unread,
 		TagDigests: p.TagDigests,
 	}
-	if p.isOfFirstRelease() {
-		stored.Version = 1
-	}
 	stored.setSteps(p.Steps)
+	if err := stored.checkExpansion(); err != nil {
+		return nil, err // it could not be read again
+	}
 	return json.Marshal(stored)
+}
+
+func (p *Plan) versionToStore() int {
+	if p.isOfFirstRelease() {
+		return 1
+	}
+	return cmp.Or(p.storedAs, planVersion)
 }
 
 func (p *Plan) isOfFirstRelease() bool {
@@ -62,13 +72,18 @@ func (p *Plan) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return err
 	}
-	*p = Plan{
+	read := Plan{
 		Steps: steps, Kept: stored.Kept, Unread: stored.Unread, TagDigests: stored.TagDigests,
 		Endpoint: stored.Endpoint, Purge: stored.Purge, Force: stored.Force,
 	}
 	if stored.Version != planVersion {
-		p.storedAs = stored.Version
+		read.storedAs = stored.Version
 	}
+	// To store such a plan again would write the lists out for each step.
+	if len(stored.AfterLists)+len(stored.UsesLists) > 0 && read.versionToStore() < firstVersionWithLists {
+		return fmt.Errorf(`deleter: a plan of version %d cannot have "afterLists" or "usesLists"`, read.versionToStore())
+	}
+	*p = read
 	return nil
 }
 

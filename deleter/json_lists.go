@@ -56,6 +56,9 @@ func moveToTable[T comparable](steps []stepJSON, fieldsOf func(*stepJSON) (list 
 
 // steps returns the steps with their lists. A list that cannot be found is an error, since the order would be lost.
 func (p *planJSON) steps() ([]Step, error) {
+	if err := p.checkExpansion(); err != nil {
+		return nil, err
+	}
 	steps := make([]Step, len(p.Steps))
 	for i, stored := range p.Steps {
 		steps[i] = stored.Step
@@ -79,6 +82,82 @@ func takeFromTable[T any](list *[]T, name string, index *int, table [][]T) error
 	case *index < 0 || *index >= len(table):
 		return fmt.Errorf("%q has no list %d", name+"Lists", *index)
 	}
-	*list = slices.Clip(table[*index])
+	if *list = slices.Clip(table[*index]); !sharedlist.IsLong(*list) {
+		*list = slices.Clone(*list) // callers may change a short list in place
+	}
+	return nil
+}
+
+// These bound what a small file can stand for.
+const (
+	// maxSharedEntries counts a long list once for each step that has it. It takes no memory, but a run visits each entry.
+	maxSharedEntries = 1_000_000_000
+	// maxCopiedBytes is for the short lists, which only an edit puts into a table. Each step gets a copy.
+	maxCopiedBytes = 256 << 20
+)
+
+// checkExpansion refuses tables that stand for too much. It ignores an index that has no list.
+func (p *planJSON) checkExpansion() error {
+	var total expansion
+	for _, step := range p.Steps {
+		addList(&total, step.AfterList, p.AfterLists, func(e Edge) int { return len(e.ID) + len(e.Why) })
+		addList(&total, step.UsesList, p.UsesLists, func(name string) int { return len(name) })
+	}
+	switch {
+	case total.sharedEntries > maxSharedEntries:
+		return fmt.Errorf("deleter: the lists of the plan's steps have more than the limit of %d entries in all; delete the resources in parts", maxSharedEntries)
+	case total.copiedBytes > maxCopiedBytes:
+		return fmt.Errorf("deleter: the short lists in the plan's tables stand for more than the limit of %d MiB", maxCopiedBytes>>20)
+	}
+	return nil
+}
+
+// expansion is how much the steps take from the tables.
+type expansion struct{ sharedEntries, copiedBytes int64 }
+
+func addList[T any](total *expansion, index *int, table [][]T, sizeOf func(T) int) {
+	if index == nil || *index < 0 || *index >= len(table) {
+		return
+	}
+	list := table[*index]
+	if sharedlist.IsLong(list) {
+		total.sharedEntries += int64(len(list))
+		return
+	}
+	for _, entry := range list {
+		total.copiedBytes += int64(sizeOf(entry))
+	}
+}
+
+// checkSharedLists refuses steps of which one has had an entry deleted from a list that it shares. That also takes the
+// entry from the other steps, whose resources would then no longer hold back what they use.
+func checkSharedLists(steps []Step) error {
+	return errors.Join(
+		checkNotShortened(steps, "After", func(s *Step) []Edge { return s.After }),
+		checkNotShortened(steps, "Uses", func(s *Step) []string { return s.Uses }))
+}
+
+// checkNotShortened looks for the trace of such a delete: a list that starts where a shorter one does, and whose last
+// entry is empty or repeats the one before.
+func checkNotShortened[T comparable](steps []Step, field string, listOf func(*Step) []T) error {
+	shortest := make(map[*T]int) // by where the lists start
+	for i := range steps {
+		if list := listOf(&steps[i]); cap(list) > 0 {
+			start := &list[:1][0]
+			if length, seen := shortest[start]; !seen || len(list) < length {
+				shortest[start] = len(list)
+			}
+		}
+	}
+	var empty T
+	for i := range steps {
+		list := listOf(&steps[i])
+		if !sharedlist.IsLong(list) || shortest[&list[0]] == len(list) {
+			continue
+		}
+		if last := list[len(list)-1]; last == empty || last == list[len(list)-2] {
+			return fmt.Errorf("an edit of another step has changed the %s that the step for %q shares with it: copy a list before you change it", field, steps[i].ID)
+		}
+	}
 	return nil
 }

@@ -82,13 +82,11 @@ func TestSomeoneElsesRoleElsewhereCostsOnlyTheBodiesOfWhatIsKept(t *testing.T) {
 	})
 }
 
-func TestASlowReadingOfWhatIsKeptInTheGraphIsNotRepeatedAtOnce(t *testing.T) {
-	keeping(t, []obj{body(vault, nil), body(site, nil, keepTag)}, func(t *testing.T, az *azure) {
-		az.Inject(fakearm.Fault{Method: http.MethodPost, Path: "/config/appsettings", Status: 503, Code: "ServiceUnavailable", For: 20 * time.Second})
-		az.load(encryptedServer(sqlServer))
-		az.Inject(fakearm.Fault{Method: http.MethodDelete, ID: sqlServer, Status: 503, Code: "ServiceUnavailable", For: time.Minute})
-		az.run(az.added(vault, sqlServer, site), all(deleter.Kept, site))
-		listings := slices.DeleteFunc(az.Requests(), func(r fakearm.Request) bool { return r.Path != subscription+"/resources" })
-		assert.Len(t, listings, 1)
+func TestAnOutageAtTheStartDoesNotHideWhatAKeptAppComesToNeed(t *testing.T) {
+	keeping(t, []obj{body(vault, nil), body(site, nil, keepTag)}, func(_ *testing.T, az *azure) {
+		az.Inject(fakearm.Fault{Method: http.MethodPost, Path: "/config/appsettings", Status: 503, Code: "ServiceUnavailable", For: 35 * time.Second})
+		az.slowUser()
+		az.addInAMinute(part(site+"/config/appsettings", obj{"Key": "@Microsoft.KeyVault(VaultName=vault;SecretName=s)"}))
+		az.run(az.added(vault, sqlServer, site), all(deleter.Kept, site, vault))
 	})
 }

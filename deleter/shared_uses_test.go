@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -238,4 +239,101 @@ func TestAnOlderPlanIsWrittenWithoutLists(t *testing.T) {
 	var plan deleter.Plan
 	require.NoError(t, json.Unmarshal([]byte(stored), &plan))
 	assert.JSONEq(t, stored, string(encode(t, plan)))
+}
+
+func TestDeclaredUsesDoNotHideThatAResourceWasNotRead(t *testing.T) {
+	for name, uses := range map[string][]string{"short": {disk}, "long": lengthened(nil)} {
+		t.Run(name, func(t *testing.T) {
+			inAzure(t, []obj{body(vm, nil), body(disk, nil)}, func(t *testing.T, az *azure) {
+				az.Inject(unreadable(vm))
+				results := az.run(graphOf(t, az.client, deleter.Resource{ID: vm, Uses: uses}, deleter.Resource{ID: disk}), nil)
+				assert.Contains(t, strings.Join(results[vm].Unread, "\n"), "what its delete takes along")
+			})
+		})
+	}
+}
+
+// This one counts the allocations of the whole process, so no other test may run beside it.
+func TestAddingUsesInBatchesTakesLinearMemory(t *testing.T) {
+	allocated := func(batches int) uint64 {
+		var before, after runtime.MemStats
+		graph := deleter.NewGraph(nil)
+		runtime.ReadMemStats(&before)
+		for i := range batches {
+			require.NoError(t, graph.Add(deleter.Resource{ID: "a", Uses: numbered(fmt.Sprint("batch ", i, " "), sharedlist.Long), Delete: noop}))
+		}
+		runtime.ReadMemStats(&after)
+		for r := range graph.Resources() {
+			assert.Len(t, r.Uses, batches*sharedlist.Long)
+		}
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	assert.Less(t, allocated(800), 8*allocated(200))
+}
+
+func TestAPlanWhoseListsExpandTooFarIsRefused(t *testing.T) {
+	for name, c := range map[string]struct {
+		version, steps int
+		expect         deleter.Outcome
+		list           []string
+		want           string
+	}{
+		"in a version without lists":  {2, 2, deleter.Deleted, lengthened(nil), "cannot have"},
+		"like the first release's":    {3, 2, "", lengthened(nil), "cannot have"},
+		"a long list for many steps":  {3, 5_001, deleter.Deleted, slices.Repeat([]string{"x"}, 200_000), "limit of 1000000000"},
+		"a short list of a huge name": {3, 3_000, deleter.Deleted, []string{strings.Repeat("x", 100_000)}, "limit of 256 MiB"},
+	} {
+		var steps []obj
+		for _, id := range numbered("step", c.steps) {
+			steps = append(steps, obj{"id": id, "expect": c.expect, "usesList": 0})
+		}
+		stored := encode(t, obj{"version": c.version, "steps": steps, "usesLists": [][]string{c.list}})
+		assert.ErrorContains(t, json.Unmarshal(stored, new(deleter.Plan)), c.want, name)
+	}
+}
+
+func TestAPlanThatCouldNotBeReadIsNotWritten(t *testing.T) {
+	step := deleter.Step{ID: "a", Expect: deleter.Deleted, Uses: slices.Repeat([]string{"x"}, 200_000)}
+	_, err := json.Marshal(deleter.Plan{Steps: slices.Repeat([]deleter.Step{step}, 5_001)})
+	assert.ErrorContains(t, err, "limit of 1000000000")
+}
+
+func TestStepsDoNotShareAListThatAnEditHasMadeShort(t *testing.T) {
+	stored := `{"version": 3, "usesLists": [["c"]], "steps": [{"id": "a", "expect": "deleted", "usesList": 0}, {"id": "b", "usesList": 0}]}`
+	var plan deleter.Plan
+	require.NoError(t, json.Unmarshal([]byte(stored), &plan))
+	plan.Steps[0].Uses[0] = "changed"
+	assert.Equal(t, []string{"c"}, plan.Steps[1].Uses)
+}
+
+func TestShorteningOneStepsListDoesNotReleaseWhatAnotherUses(t *testing.T) {
+	for name, c := range map[string]struct {
+		withoutFirst func([]string) []string
+		isRefused    bool
+	}{
+		"by slices.Delete": {func(uses []string) []string { return slices.Delete(uses, 0, 1) }, true},
+		"by append":        {func(uses []string) []string { return append(uses[:0], uses[1:]...) }, true},
+		"in a copy":        {func(uses []string) []string { return slices.Clone(uses[1:]) }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inAzure(t, []obj{body(disk, nil), body(address, nil), body(identity, nil)}, func(t *testing.T, az *azure) {
+				uses := lengthened([]string{identity})
+				plan, err := az.Plan(t.Context(), graphOf(t, az.client,
+					deleter.Resource{ID: disk, Uses: uses}, deleter.Resource{ID: address, Uses: uses}, deleter.Resource{ID: identity}))
+				require.NoError(t, err)
+				for i := range plan.Steps {
+					if step := &plan.Steps[i]; step.ID == disk {
+						step.Uses = c.withoutFirst(step.Uses)
+					}
+				}
+				az.Keep = named(address)
+				_, writeErr := json.Marshal(plan)
+				_, applyErr := az.Apply(t.Context(), az.client, plan)
+				for _, err := range []error{writeErr, applyErr} {
+					assert.Equal(t, c.isRefused, strings.Contains(fmt.Sprint(err), "copy a list before you change it"), err)
+				}
+				assert.True(t, az.Exists(identity))
+			})
+		})
+	}
 }

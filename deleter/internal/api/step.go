@@ -4,7 +4,7 @@ import "github.com/disarm/disarm/deleter/internal/outcome"
 
 // Step is the part of a plan that concerns one resource.
 //
-// Steps whose After or Uses are long and equal may share one slice. Copy such a list before you change an element.
+// Steps whose After or Uses are long and equal may share one slice. Copy such a list before you change or delete an element.
 type Step struct {
 	ID    string `json:"id"`
 	After []Edge `json:"after,omitempty"`

@@ -54,7 +54,8 @@ func (o *overlaps) begin(name string, keys overlapKeys, alone bool) (begun, riva
 		o.byKey = make(map[string]*sharedResource)
 	}
 	a := &deleteAttempt{name: name, ended: make(chan struct{})}
-	both := o.resources(make([]*sharedResource, 0, len(keys.both)), keys.both) // it is full, so the two lists get a copy each
+	// both has no spare capacity, so what is appended for one list cannot overwrite the other.
+	both := o.resources(make([]*sharedResource, 0, len(keys.both)), keys.both)
 	a.on, a.noted = o.resources(both, keys.watched), o.resources(both, keys.noted)
 	for shared := range a.resources {
 		shared.wanted++

@@ -14,13 +14,17 @@ import (
 // A delete with such a list is at work on each whole lot in it. Any other delete is at work on a part of a lot at most.
 // Two deletes are rivals by a lot if at least one of them is at work on the whole of it.
 
-// overlapKeys says where an attempt is noted, and where it looks for rivals.
-type overlapKeys struct{ both, noted, watched []string }
+// overlapKeys says under which keys an attempt is noted, and under which it looks for rivals.
+type overlapKeys struct {
+	both    []string // it is noted there, and looks there
+	noted   []string // it is only noted there
+	watched []string // it only looks there
+}
 
-// lots does not change.
+// lots divides the names in a graph's long lists into lots, which are numbered from 1. It does not change.
 type lots struct {
-	ofKey  map[string]int
-	ofList map[sharedlist.Address[string]][]int
+	ofKey  map[string]int                       // the lot of each name, by its key
+	ofList map[sharedlist.Address[string]][]int // the lots that make up each long list
 }
 
 func lotsOf(graph *target.Set) lots {

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"slices"
 
 	"github.com/disarm/disarm/deleter/internal/api"
 	"github.com/disarm/disarm/deleter/internal/blocker"
@@ -19,7 +20,8 @@ func (c *Check) ownDataOnly(context.Context) Verdict {
 	if c.node == nil || !c.removes() || c.env.View == nil || c.node.Presence != snapshot.Present && c.node.ReadErr == nil {
 		return Verdict{}
 	}
-	if err := c.node.ReadErr; err != nil && len(c.node.Uses) == 0 && !c.node.HasLongUses() {
+	isFromABody := func(use relation.Link) bool { return use.Evidence != relation.Declared }
+	if err := c.node.ReadErr; err != nil && !slices.ContainsFunc(c.node.Uses, isFromABody) {
 		return Verdict{Unread: []string{Unread("what its delete takes along", err)}}
 	}
 	needing := c.env.View.RequiredBy(c.Target.ID)

@@ -164,7 +164,7 @@ func (c *Check) lookAround(ctx context.Context, ix *relation.Index) (newUsers bo
 func (c *Check) readAll(ctx context.Context, reach reach) (*relation.Index, *keep.Evaluation, error) {
 	g, s := c.gate, c.newSnapshot(ctx, reach)
 	r := g.newReader(g.store, s, reach)
-	if r.matcher, r.near = &c.matcher, true; reach == readSelf {
+	if r.matcher, r.partialIndex = &c.matcher, true; reach == readSelf {
 		r.store, r.skip = g.store.Optional(), c.isAccountedFor // what it owns serves only the report
 	}
 	ix, evaluation, err := r.evaluate(ctx)

@@ -10,15 +10,16 @@ import (
 	"github.com/disarm/disarm/internal/catalog"
 )
 
-// This file says which hiders a check must look at. That depends only on the types that a write removes, so all
-// writes that remove the same types share one list. It shrinks as the run goes on, and thousands of checks do not each
-// look at thousands of resources.
+// This file says which resources of the graph a check must look at for needs that their bodies do not show: see [hider].
+// That depends only on the types that a write removes, so all writes that remove the same types share one list. It
+// shrinks as the run goes on, so thousands of checks do not each look at thousands of resources.
 
-// exposure says which hidden needs the loss of some types could break. hiders.busy guards it.
+// exposure is that list, for one set of types. For storage accounts it has the graph's apps, for example, since their
+// settings can name an account. hiders.busy guards it.
 type exposure struct {
-	types     typeSamples // only those that ARM does not guard
-	holdsKeys bool
-	named     map[*catalog.Source]bool
+	types     typeSamples              // only those that ARM does not guard
+	holdsKeys bool                     // the write removes a vault or an identity, or a part of one
+	named     map[*catalog.Source]bool // the answers of isNamedBy
 
 	left       []*hider  // those that may need the types, and have neither gone nor been read whole
 	validUntil time.Time // when the first of those that have been read whole must be read again
@@ -72,8 +73,8 @@ func (x *exposure) isUnread(h *hider) bool {
 	return h.Unread && !holdsKeys(h.ID) && (x.holdsKeys || !h.Unreachable)
 }
 
-// visit calls look with each hider that is left, for as long as look says to go on. It drops those that need not be
-// looked at again.
+// visit calls look with each hider that is left, until look returns false for goOn. It drops each hider for which look
+// returns false for again.
 func (x *exposure) visit(look func(*hider) (again, goOn bool)) {
 	kept, seen := 0, 0
 	for goOn := true; goOn && seen < len(x.left); seen++ {

@@ -26,29 +26,29 @@ type keptReads struct {
 	validUntil time.Time
 }
 
-// granted says what the subscriptions' role assignments are on. Only the body of a resource shows its principal, so this
-// decides which of the resources that stay must be read to find their assignments. The zero granted knows of none.
-type granted struct {
+// roleScopes says what the subscriptions' role assignments are on. Only the body of a resource shows its principal, so this
+// decides which of the resources that stay must be read to find their assignments. The zero roleScopes knows of none.
+type roleScopes struct {
 	types      typeSamples // of the assignments, and of the resources that they are on
-	onTeardown bool        // one would be removed, or is on what would be removed or on a user of that
+	onTeardown bool        // an assignment or its scope would be removed, in whole or in part, or uses what would be
 }
 
-func (g *granted) add(assignment armid.ID, teardown *relation.Index) {
+func (s *roleScopes) add(assignment armid.ID, teardown *relation.Index) {
 	ids := []armid.ID{assignment}
 	if scope := assignment.Parent(); relation.IsResource(scope) {
 		ids = append(ids, scope, scope.Root())
 	}
 	for _, id := range ids {
-		g.types[id.TypeKey()] = id
+		s.types[id.TypeKey()] = id
 		if n := teardown.Node(id.Key()); n != nil && (n.Removed || n.HoldsRemoved || n.Indexed) {
-			g.onTeardown = true
+			s.onTeardown = true
 		}
 	}
 }
 
 // mayLeadTo reports whether an assignment, or what one is on, has one of the types or could need one.
-func (g granted) mayLeadTo(types typeSamples) bool {
-	return g.types.any(func(id armid.ID) bool { return !types[id.TypeKey()].IsZero() || types.mayBeNeededBy(id) })
+func (s roleScopes) mayLeadTo(types typeSamples) bool {
+	return s.types.any(func(id armid.ID) bool { return !types[id.TypeKey()].IsZero() || types.mayBeNeededBy(id) })
 }
 
 // lookFar adds to a reader's snapshot the resources and groups that Keep matches in the subscriptions' listings.
@@ -81,15 +81,15 @@ func (r *reader) lookFar(ctx context.Context, teardown *relation.Index) {
 	if len(r.matcher.matched) == 0 {
 		return
 	}
-	earlier := r.granted // other readers share its map
-	r.granted.types = make(typeSamples)
-	maps.Copy(r.granted.types, earlier.types)
+	shared := r.roles.types // with other readers, so this one adds to a copy
+	r.roles.types = make(typeSamples)
+	maps.Copy(r.roles.types, shared)
 	for _, subscription := range subscriptions {
 		assignments := r.store.List(ctx, catalog.RoleAssignments(), subscription, nil)
 		r.noteUnread("the role assignments of "+subscription.String(), assignments.Err)
 		for _, assignment := range assignments.Items {
 			r.names.AddGrant(catalog.GranteeOf(assignment.Body), assignment.ID)
-			r.granted.add(assignment.ID, teardown)
+			r.roles.add(assignment.ID, teardown)
 		}
 	}
 }

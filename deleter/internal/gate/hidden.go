@@ -131,10 +131,10 @@ func (c *Check) sortHiders(ctx context.Context, l *loss, x *exposure) (waits blo
 				unlisted = append(unlisted, h)
 			}
 			isUnknown := x.isUnread(h) || slices.ContainsFunc(h.unknown, x.isNamedBy)
-			if (isUnknown || h.byChildren) && !c.goesTogether(l, h) && (isUnknown && !mayNeed(own, h) || c.outranks(ctx, h.Node)) {
+			if (isUnknown || h.byChildren) && !c.removesAllOrPartOf(l, h) && (isUnknown && !mayNeed(own, h) || c.outranks(ctx, h.Node)) {
 				waits = append(waits, c.awaitingAtLeast(ctx, schedule.Suspected, h.Node)...)
 			}
-		case c.goesTogether(l, h):
+		case c.removesAllOrPartOf(l, h):
 		case c.gate.isDue(h), store.IsOutage(h.err):
 			staying = append(staying, h)
 		case h.err != nil && failures < api.MaxCauses: // a verdict names no more than these
@@ -150,8 +150,8 @@ func (c *Check) sortHiders(ctx context.Context, l *loss, x *exposure) (waits blo
 	return waits, unlisted, staying
 }
 
-// goesTogether reports whether the write removes a hider, or only a part of it.
-func (c *Check) goesTogether(l *loss, h *hider) bool {
+// removesAllOrPartOf reports whether the write removes a hider, or a part of it.
+func (c *Check) removesAllOrPartOf(l *loss, h *hider) bool {
 	return h.ID.Contains(c.Target.ID) || l.removes(h.ID)
 }
 

@@ -19,7 +19,8 @@ import (
 type loss struct {
 	// subjects are the resources that others may name: those that the write removes, except for inner parts.
 	subjects []subject
-	// parts are those removed children whose parent is not removed: what the target owns, and a target that has parents.
+	// parts are the child resources that are removed without their parent: those that the target owns, and the target
+	// itself if it is in one of parents.
 	parts   []subject
 	names   relation.Names
 	removed map[string]bool // by key

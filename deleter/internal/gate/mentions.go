@@ -87,10 +87,11 @@ func (m *mentions) add(h holder) {
 
 // of returns the bodies that may mention one of the subjects, anything in one, or a resource that one is in. They are
 // sorted by id.
-func (m *mentions) of(subjects ...subject) []holder { return m.ofAllBut(nil, subjects) }
+func (m *mentions) of(subjects ...subject) []holder { return m.ofExceptInside(nil, subjects) }
 
-// ofAllBut is [mentions.of], but leaves out the mentions of what is in the subjects that have the given keys.
-func (m *mentions) ofAllBut(contentsOf map[string]bool, subjects []subject) (found []holder) {
+// ofExceptInside is [mentions.of]. But for a subject whose key is in skipInside, it leaves out the bodies that mention
+// only something in that subject.
+func (m *mentions) ofExceptInside(skipInside map[string]bool, subjects []subject) (found []holder) {
 	all := make(map[string]holder)
 	m.mu.Lock()
 	for _, s := range subjects {
@@ -106,7 +107,7 @@ func (m *mentions) ofAllBut(contentsOf map[string]bool, subjects []subject) (fou
 		for id := s.id; root.Contains(id); id = id.Parent() {
 			take(m.naming[id.Key()])
 		}
-		if !contentsOf[s.id.Key()] {
+		if !skipInside[s.id.Key()] {
 			take(m.namingBelow[s.id.Key()])
 		}
 	}

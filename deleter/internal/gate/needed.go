@@ -64,7 +64,7 @@ func (c *Check) notNeeded(ctx context.Context) Verdict {
 // that the target's own body lists, and those that the plan shows. A listed user that cannot be read is only reported,
 // since it is usually another tenant's.
 func (c *Check) holdersOf(ctx context.Context, l *loss) (holders []holder, unread []string) {
-	candidates := c.gate.mentions.ofAllBut(l.parents, slices.Concat(l.subjects, l.parts))
+	candidates := c.gate.mentions.ofExceptInside(l.parents, slices.Concat(l.subjects, l.parts))
 	var listed []armid.ID
 	seen := make(map[string]bool)
 	for _, use := range c.node.UsesOfIt() {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/disarm/disarm/deleter/internal/keep"
 	"github.com/disarm/disarm/deleter/internal/relation"
@@ -24,21 +23,21 @@ type reader struct {
 	matcher  *matcher
 	known    *keep.Known     // the gate's mutex guards it
 	names    *relation.Names // of resources outside the snapshot; may be nil
-	granted  granted
+	roles    roleScopes
 
 	// farGroups holds the listed groups from which the teardown removes nothing, by key. They need no reads of their own.
 	farGroups map[string]*store.Document
-	// followed is how long the reads of what stays have taken, without those of the teardown itself.
-	followed time.Duration
 
 	skip func(armid.ID) bool // accepts the resources that need no read; may be nil
-	near bool                // a near index will do, until a resource with long Uses turns out to stay
+
+	// partialIndex says to use [relation.NewPartialIndex], until a resource with a long list of Uses turns out to stay.
+	partialIndex bool
 }
 
 func (g *Gate) newReader(s *store.Store, into *snapshot.Snapshot, reach reach) *reader {
 	r := &reader{gate: g, store: s, snapshot: into, reach: reach, matcher: new(matcher), known: &g.known}
 	if g.survey != nil {
-		r.names, r.granted = &g.survey.names, g.survey.granted
+		r.names, r.roles = &g.survey.names, g.survey.roles
 	}
 	return r
 }
@@ -48,13 +47,13 @@ func (g *Gate) newReader(s *store.Store, into *snapshot.Snapshot, reach reach) *
 func (r *reader) evaluate(ctx context.Context) (*relation.Index, *keep.Evaluation, error) {
 	for ctx.Err() == nil {
 		newIndex := relation.NewIndex
-		if r.near {
-			newIndex = relation.NewNearIndex
+		if r.partialIndex {
+			newIndex = relation.NewPartialIndex
 		}
 		ix := newIndex(r.snapshot, r.gate.Graph, r.names)
 		evaluation, requests := r.stillNeeded(ctx, ix)
-		if r.near && slices.ContainsFunc(ix.Nodes(), func(n *relation.Node) bool { return n.HasLongUses() && evaluation.Stays(n) }) {
-			r.near = false // all that it uses must stay too
+		if r.partialIndex && slices.ContainsFunc(ix.Nodes(), func(n *relation.Node) bool { return n.HasLongUses() && evaluation.Stays(n) }) {
+			r.partialIndex = false // all that it uses must stay too
 			continue
 		}
 		var types typeSamples
@@ -65,11 +64,7 @@ func (r *reader) evaluate(ctx context.Context) (*relation.Index, *keep.Evaluatio
 		if len(requests) == 0 && !r.addHiddenCascades(ctx, ix, evaluation) {
 			return ix, evaluation, wait.Interrupted(ctx, nil)
 		}
-		began := time.Now()
 		r.store.Fill(ctx, r.snapshot, requests, store.FillOptions{SkipChildren: r.reach < readCascade, WorthReading: types.mayBeNamedBy, Groups: r.farGroups})
-		if evaluation != nil {
-			r.followed += time.Since(began)
-		}
 	}
 	return nil, nil, wait.Interrupted(ctx, nil)
 }
@@ -127,13 +122,13 @@ func (g *Gate) typesThatMatter(ix *relation.Index, e *keep.Evaluation) typeSampl
 // withoutNeedless drops the reads of staying resources that could name none of the types. If a role assignment may lead
 // from such a resource to the types, it asks for the body alone, which shows the resource's principal.
 func (r *reader) withoutNeedless(requests []snapshot.Request, ix *relation.Index, types typeSamples) (needed []snapshot.Request) {
-	principalsMatter := len(requests) > 0 && r.granted.mayLeadTo(types)
+	principalsMatter := len(requests) > 0 && r.roles.mayLeadTo(types)
 	for _, request := range requests {
 		id, n := request.ID, ix.Node(request.ID.Key())
 		mayHoldGrant := principalsMatter && !id.IsExtension()
 		switch {
 		case request.Depth != snapshot.WithSources, id.IsGroup(), n.Removed, n.HoldsRemoved, n.UsesRemoved,
-			types.mayBeNeededBy(id), mayHoldGrant && r.granted.onTeardown:
+			types.mayBeNeededBy(id), mayHoldGrant && r.roles.onTeardown:
 			needed = append(needed, request)
 		case mayHoldGrant && n.Depth < snapshot.Body:
 			needed = append(needed, snapshot.Request{ID: id, Depth: snapshot.Body})

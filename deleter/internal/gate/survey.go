@@ -28,7 +28,7 @@ type Survey struct {
 
 	// Later checks read only what is near their resource, and take these from the survey.
 	names    relation.Names
-	granted  granted
+	roles    roleScopes
 	searched bool // Resource Graph has been asked
 }
 
@@ -97,10 +97,10 @@ func (s *Survey) read(ctx context.Context, r *reader) (err error) {
 	if g.isFailure(s.SearchErr) {
 		g.known.NoteUnread(searchName, s.SearchErr, true)
 	}
-	// What is kept near the teardown has been followed already, and is part of the same reading.
-	began := time.Now().Add(-r.followed)
+	// The reads so far do not count: an outage among them would put off the next reading by three times its length.
+	began := time.Now()
 	r.lookFar(ctx, s.Index)
-	s.granted = r.granted
+	s.roles = r.roles
 	evaluate()
 	g.keptReads.validUntil = validUntil(began)
 	return err

@@ -32,8 +32,8 @@ type Evaluation struct {
 	unknowns  unknowns
 	undecided []dependency // those that do not count so far
 
-	// unfinished holds, for each long list that has been followed, the links whose target does not stay whole yet.
-	unfinished map[*relation.UsesList][]relation.Link
+	// linksToFollow holds, for each long list that has been followed, the links whose target does not stay whole yet.
+	linksToFollow map[*relation.UsesList][]relation.Link
 }
 
 // state is what the three rules have found for one node.
@@ -53,7 +53,7 @@ type state struct {
 // earlier is what previous evaluations of the same run have found.
 func Evaluate(ix *relation.Index, matched map[string]bool, earlier *Known) (*Evaluation, []snapshot.Request) {
 	e := &Evaluation{index: ix, matched: matched, known: earlier, unknowns: earlier.unknowns.clone(),
-		unfinished: make(map[*relation.UsesList][]relation.Link), states: make(map[*relation.Node]*state, len(ix.Nodes()))}
+		linksToFollow: make(map[*relation.UsesList][]relation.Link), states: make(map[*relation.Node]*state, len(ix.Nodes()))}
 	states := make([]state, len(ix.Nodes()))
 	for i, n := range ix.Nodes() {
 		e.states[n] = &states[i]

@@ -96,10 +96,11 @@ func (e *Evaluation) protect(n *relation.Node, x extent, why *reason) {
 	e.followUses(n, why)
 }
 
-// followUses protects what a staying node uses. Of a long list, it follows only what earlier users of that have left.
+// followUses protects what a staying node uses. Of a long list it skips the links that an earlier user
+// of the same list has fully protected.
 func (e *Evaluation) followUses(n *relation.Node, why *reason) {
 	list := n.UsesList()
-	links, followed := e.unfinished[list]
+	links, followed := e.linksToFollow[list]
 	if list != nil && !followed {
 		links = list.Links
 	}
@@ -110,7 +111,7 @@ func (e *Evaluation) followUses(n *relation.Node, why *reason) {
 	}
 	if list != nil {
 		// No declared use makes a group stay whole: see extentOf.
-		e.unfinished[list] = slices.DeleteFunc(slices.Clone(links), func(use relation.Link) bool {
+		e.linksToFollow[list] = slices.DeleteFunc(slices.Clone(links), func(use relation.Link) bool {
 			return e.states[use.Node].extent == whole || use.Used.IsGroup()
 		})
 	}

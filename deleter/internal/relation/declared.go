@@ -21,7 +21,7 @@ type UsesList struct {
 // longUses is what a node knows of its long list.
 type longUses struct {
 	*target.UsesIndex
-	list *UsesList // nil in a near index
+	list *UsesList // nil in a partial index
 	at   int       // the place of the list among the node's Uses
 }
 
@@ -33,10 +33,10 @@ func (n *Node) UsesList() *UsesList {
 	return n.long.list
 }
 
-// HasLongUses reports whether a near index may lack some of n's uses.
+// HasLongUses reports whether n declares a long list of Uses, most of which a partial index lacks.
 func (n *Node) HasLongUses() bool { return n.long != nil }
 
-// AllUses yields n's Uses, and in the place of its [UsesList] the given links of that.
+// AllUses yields n's Uses together with ofList, which is all or some of the links of its [UsesList].
 func (n *Node) AllUses(ofList []Link) iter.Seq[Link] {
 	if len(ofList) == 0 {
 		return slices.Values(n.Uses)
@@ -66,7 +66,7 @@ func (n *Node) AllUsers() (users []*Node) {
 	return users
 }
 
-// UsedGroups yields the group of each resource that n uses, perhaps more than once. It is complete in a near index too.
+// UsedGroups yields the group of each resource that n uses, perhaps more than once. It is complete in a partial index too.
 func (n *Node) UsedGroups() iter.Seq[armid.ID] {
 	return func(yield func(armid.ID) bool) {
 		for _, use := range n.Uses {
@@ -80,7 +80,7 @@ func (n *Node) UsedGroups() iter.Seq[armid.ID] {
 	}
 }
 
-func (ix *Index) addDeclaredUses(n *Node, graph *target.Set, onlyNear bool) {
+func (ix *Index) addDeclaredUses(n *Node, graph *target.Set, partial bool) {
 	if n.Target == nil {
 		return
 	}
@@ -92,7 +92,8 @@ func (ix *Index) addDeclaredUses(n *Node, graph *target.Set, onlyNear bool) {
 		}
 		return
 	}
-	if n.long = (&longUses{UsesIndex: graph.IndexOfUses(n.Target), at: len(n.Uses)}); onlyNear {
+	n.long = &longUses{UsesIndex: graph.IndexOfUses(n.Target), at: len(n.Uses)}
+	if partial {
 		return
 	}
 	n.long.list = ix.lists.Get(n.Target.Uses, func(names []string) *UsesList {
@@ -123,15 +124,15 @@ func connectDeclared(user, used *Node) {
 	connect(user, used, Use{User: user.ID, Used: used.ID, Evidence: Declared})
 }
 
-// addNearUses adds the part of each long list that [NewNearIndex] takes, and the groups that its resource may own.
-func (ix *Index) addNearUses() {
+// addPartOfLongUses adds the part of each long list that [NewPartialIndex] keeps, and the groups that its resource may own.
+func (ix *Index) addPartOfLongUses() {
 	nodes := ix.nodes
 	for _, n := range nodes {
 		if n.long == nil {
 			continue
 		}
-		for _, near := range nodes {
-			for _, name := range n.long.ByRoot[near.Key()] {
+		for _, known := range nodes {
+			for _, name := range n.long.ByRoot[known.Key()] {
 				id, _ := target.ParseID(name) // ByRoot holds only ids
 				connectDeclared(n, ix.nodeOf(id))
 			}

@@ -69,14 +69,14 @@ func NewIndex(s *snapshot.Snapshot, graph *target.Set, more *Names) *Index {
 	return newIndex(s, graph, more, false)
 }
 
-// NewNearIndex is [NewIndex] for the check of one write, which must not cost as much as a long list of Uses has names.
-// Of such a list it takes only what the index has for another reason, and what is in that. The rest matters only
-// if the resource stays.
-func NewNearIndex(s *snapshot.Snapshot, graph *target.Set, more *Names) *Index {
+// NewPartialIndex is [NewIndex], but leaves out most of each long list of Uses, so that the check of one write stays
+// cheap. It keeps the names that are, or lie in, a top-level resource that the index has anyway. The other names matter
+// only if the list's resource stays, and the caller must then build the full index.
+func NewPartialIndex(s *snapshot.Snapshot, graph *target.Set, more *Names) *Index {
 	return newIndex(s, graph, more, true)
 }
 
-func newIndex(s *snapshot.Snapshot, graph *target.Set, more *Names, onlyNear bool) *Index {
+func newIndex(s *snapshot.Snapshot, graph *target.Set, more *Names, partial bool) *Index {
 	ix := &Index{byKey: make(map[string]*Node, len(s.Entries()))}
 	names := Names{Base: more}
 	for _, e := range s.Entries() {
@@ -87,7 +87,7 @@ func newIndex(s *snapshot.Snapshot, graph *target.Set, more *Names, onlyNear boo
 	for _, e := range s.Entries() {
 		n := ix.getOrAdd(e.Name, e.ID)
 		ix.addFoundUses(n, &names)
-		ix.addDeclaredUses(n, graph, onlyNear)
+		ix.addDeclaredUses(n, graph, partial)
 		for _, id := range n.Owns {
 			connect(n, ix.nodeOf(id), Use{User: n.ID, Used: id, Removes: true})
 		}
@@ -97,8 +97,8 @@ func newIndex(s *snapshot.Snapshot, graph *target.Set, more *Names, onlyNear boo
 	for _, e := range s.Entries() {
 		ix.addIndirectlyOwned(ix.getOrAdd(e.Name, e.ID))
 	}
-	if onlyNear {
-		ix.addNearUses()
+	if partial {
+		ix.addPartOfLongUses()
 	}
 	for _, n := range ix.nodes {
 		n.owners = n.findOwners()
