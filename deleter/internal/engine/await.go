@@ -72,7 +72,8 @@ func (s *scheduler) locate(asker *job, id armid.ID) (m blocker.Member, ok bool) 
 			m.Outcome = outcome.Failed // its own delete has failed, and it now waits for the asker's
 		}
 		m.Fate = other.status.fate()
-		m.WaitsForAsker = m.Outcome == "" && s.schedule.WaitsFor(other.node.Job, asker.node.Job)
+		// The search can take long, and a job that is running waits for none.
+		m.WaitsForAsker = m.Outcome == "" && !m.Running && s.schedule.WaitsFor(other.node.Job, asker.node.Job)
 		return m, true
 	}
 	return m, false
