@@ -131,12 +131,12 @@ func TestAPollWaitsWhileTheResourceIsStillGoing(t *testing.T) {
 	for name, c := range map[string]struct {
 		takes  time.Duration
 		faults []fakearm.Fault
-		within float64
+		within float64 // seconds, until the only poll
 	}{
 		"it ends before the poll":     {takes: 12 * time.Second, within: 16},
 		"it ends just after the poll": {takes: 17 * time.Second, within: 19},
 		"it fails":                    {12 * time.Second, []fakearm.Fault{{Kind: fakearm.FailOperation, ID: group, Code: "Stuck"}}, 16},
-		"reads go on showing it":      {12 * time.Second, []fakearm.Fault{{Kind: fakearm.LagReads, ID: group, Lag: 50 * time.Second}}, 62 + 21},
+		"reads go on showing it":      {12 * time.Second, []fakearm.Fault{{Kind: fakearm.LagReads, ID: group, Lag: 50 * time.Second}}, 15 + maxHold.Seconds() + 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			opts := fakearm.Options{DeleteDurations: map[string]time.Duration{"Microsoft.Resources/resourceGroups": c.takes}}
@@ -146,7 +146,9 @@ func TestAPollWaitsWhileTheResourceIsStillGoing(t *testing.T) {
 				o := new(observer)
 				err := r.client.Delete(r.Context(), Deletion{ID: mustParse(r.T, group), Watcher: o}, o)
 				assert.Equal(r, r.arm.Exists(group), err != nil, "%v", err)
-				assert.Less(r, r.seconds(), c.within)
+				polls := slices.DeleteFunc(r.arm.Requests(), func(q fakearm.Request) bool { return !q.Poll })
+				require.Len(r, polls, 1)
+				assert.Less(r, polls[0].Time.Sub(r.began).Seconds(), c.within)
 				assert.False(r, slices.ContainsFunc(r.arm.Requests(), func(q fakearm.Request) bool { return q.Early }))
 			})
 		})
