@@ -1,7 +1,6 @@
 package deleter_test
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -28,12 +27,7 @@ func inManyGroups(t *testing.T, test func(t *testing.T, az *azure, groups []stri
 	synctest.Test(t, func(t *testing.T) {
 		az := newAzure(t, fakearm.Options{Limits: &fakearm.Limits{Reads: fakearm.Bucket{Size: 30, PerSecond: 3}}})
 		az.Keep = tagged
-		var groups []string
-		for n := range 12 {
-			groups = append(groups, inNth(n, group))
-			require.NoError(t, az.Load(bytes.ReplaceAll(encode(t, machine()), []byte(group), []byte(groups[n]))))
-		}
-		test(t, az, groups)
+		test(t, az, az.loadTwelve(machine()...))
 	})
 }
 

@@ -26,7 +26,7 @@ func (s *scheduler) results() []api.Result {
 		if status.result == nil {
 			continue
 		}
-		if results[i] = *status.result; status.mayGoWithAncestor(status.result) && s.wentWithAncestor(n) {
+		if results[i] = *status.result; s.wentWithAncestor(n) {
 			results[i] = api.Result{Outcome: outcome.Deleted, Started: results[i].Started, Ended: results[i].Ended}
 		}
 	}
@@ -37,11 +37,10 @@ func (s *scheduler) results() []api.Result {
 func (s *scheduler) finalOutcome(n *order.Node) outcome.Outcome {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	status := s.jobs[n.Job].status
-	if status.result != nil && status.mayGoWithAncestor(status.result) && s.wentWithAncestor(n) {
+	if s.wentWithAncestor(n) {
 		return outcome.Deleted
 	}
-	return status.outcome()
+	return s.jobs[n.Job].status.outcome()
 }
 
 // completed counts the deletes and actions that the run has completed.

@@ -75,7 +75,7 @@ func (s *scheduler) endWithGroup(j *job, stop func()) {
 	})
 }
 
-// stopFollowers needs the mutex.
+// stopFollowers ends the deletes that a group's own delete has confirmed. It needs the mutex.
 func (s *scheduler) stopFollowers(group *job) {
 	for _, f := range group.followers {
 		if group.status.outcome() == outcome.Deleted && !s.isHoldingUp(f.job) {
@@ -98,6 +98,9 @@ func (s status) mayGoWithAncestor(result *api.Result) bool {
 // wentWithAncestor catches a delete that seemed gone, let its group's delete start, and then failed.
 // The resource is gone all the same. It needs the mutex.
 func (s *scheduler) wentWithAncestor(n *order.Node) bool {
+	if status := s.jobs[n.Job].status; status.result == nil || !status.mayGoWithAncestor(status.result) {
+		return false
+	}
 	for above := n.Parent; above != nil; above = above.Parent {
 		removesContents := above.Delete == nil && (above.ID.IsGroup() || n.ID.IsChild())
 		if removesContents && outcome.Gone(s.jobs[above.Job].status.outcome()) {

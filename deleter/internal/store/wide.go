@@ -95,17 +95,17 @@ func (s *Store) spanOf(scope armid.ID) (_ *span, groups int) {
 	return span, len(span.groups)
 }
 
-// askAmongGroups returns a group's part of one answer about all expected groups of its subscription. kept says where
-// a span keeps that answer. ok is false if there is none, or if it has no part for the group.
+// askAmongGroups returns a group's part of one answer about all expected groups of its subscription. memoOf says where
+// that answer is remembered. ok is false if there is none, or if it has no part for the group.
 func (s *Store) askAmongGroups(
-	ctx context.Context, group armid.ID, question string, kept func(*span) *memo[byGroup], ask func(context.Context, []armid.ID) byGroup,
+	ctx context.Context, group armid.ID, question string, memoOf func(*span) *memo[byGroup], ask func(context.Context, []armid.ID) byGroup,
 ) (listing Listing, ok bool) {
 	span, groups := s.spanOf(group)
 	if span == nil {
 		return listing, false
 	}
 	s.askWidely(ctx, group.Parent().Key()+question, groups, func(ctx context.Context) bool {
-		all := kept(span).get(ctx, s.Optional(), armid.ID{}, func(ctx context.Context) byGroup {
+		all := memoOf(span).get(ctx, s.Optional(), armid.ID{}, func(ctx context.Context) byGroup {
 			s.records.mu.Lock()
 			expected := slices.Collect(maps.Values(span.groups))
 			s.records.mu.Unlock()
@@ -120,8 +120,8 @@ func (s *Store) askAmongGroups(
 // contentsFromSubscription returns a group's part of its subscription's listing. That cannot tell an empty
 // group from an absent one, so ok is false if it shows nothing in the group.
 func (s *Store) contentsFromSubscription(ctx context.Context, group armid.ID) (listing Listing, ok bool) {
-	kept := func(span *span) *memo[byGroup] { return &span.contents }
-	return s.askAmongGroups(ctx, group, "/resources", kept, func(ctx context.Context, groups []armid.ID) byGroup {
+	memoOf := func(span *span) *memo[byGroup] { return &span.contents }
+	return s.askAmongGroups(ctx, group, "/resources", memoOf, func(ctx context.Context, groups []armid.ID) byGroup {
 		items, err := s.arm.Resources(ctx, group.Parent(), len(groups)*summariesPerRead)
 		if err != nil {
 			return nil
@@ -136,8 +136,8 @@ func (s *Store) contentsFromSubscription(ctx context.Context, group armid.ID) (l
 
 // searchAmongGroups returns a group's part of one search for what is in many.
 func (s *Store) searchAmongGroups(ctx context.Context, group armid.ID) (listing Listing, ok bool) {
-	kept := func(span *span) *memo[byGroup] { return &span.rows }
-	return s.askAmongGroups(ctx, group, " search", kept, func(ctx context.Context, groups []armid.ID) byGroup {
+	memoOf := func(span *span) *memo[byGroup] { return &span.rows }
+	return s.askAmongGroups(ctx, group, " search", memoOf, func(ctx context.Context, groups []armid.ID) byGroup {
 		rows, err := s.arm.SearchGroups(ctx, groups...)
 		if err != nil {
 			return nil
