@@ -1,0 +1,122 @@
+package transcript
+
+import (
+	"net/http"
+	"regexp"
+
+	"github.com/disarm/disarm/internal/secret"
+)
+
+// zone says who chose the names and values in a part of a body, and so how much of that part can stay.
+type zone int
+
+const (
+	// appSettings keeps nothing but its shape, not even the names.
+	appSettings zone = iota
+	// userData, such as tags, keeps only values whose own shape shows that they are harmless. The names in it prove
+	// nothing, since a tag may be called "state".
+	userData
+	// schema is what a provider defines, so a member's name can be believed.
+	schema
+	// failure is schema in which messages stay. Elsewhere a message may be the output of somebody's script.
+	failure
+)
+
+// role is what a member's name says about its value.
+type role int
+
+const (
+	unknown role = iota
+	holdsSettings
+	holdsUserData
+	holdsPrivate // a secret, or the name of a person or a subscription
+	holdsItems   // a listing or the rows of a query at the top of a body, and user data anywhere else
+	holdsError
+	holdsMessage
+	holdsNextLink
+	holdsHost
+	holdsName
+	holdsEnum
+)
+
+// roles is tried in order.
+var roles = []struct {
+	role    role
+	matches func(name string) bool
+}{
+	{holdsSettings, anyOf(`.*appsettings|connectionstrings`).MatchString},
+	{holdsPrivate, secret.IsName},
+	{holdsPrivate, anyOf(`pin|.*(user|login|display|friendly|first|last|given|sur|full|principal|contact|owner|subscription|tenant|company|organization)_?name`).MatchString},
+	{holdsUserData, anyOf(`.*tags|tags.*|.*(parameters|parametervalues|variables|outputs|inputs|headers|metadata|labels|annotations|contacts?)|` +
+		`env|(protected|public)?settings|definition|template|(custom|type|extended|additional)properties|defaultvalue|configurations?|administrators?`).MatchString},
+	{holdsItems, anyOf(`values?|data`).MatchString},
+	{holdsError, anyOf(`.*errors?`).MatchString},
+	{holdsMessage, anyOf(`.*message|details?|reason`).MatchString},
+	{holdsNextLink, anyOf(`.*nextlink`).MatchString},
+	{holdsHost, anyOf(`.*(hosts?|hostnames?|fqdns?|domains?|domainname|server)`).MatchString},
+	{holdsName, anyOf(`.*(names?|resourcegroup|namespace)|target`).MatchString},
+	{holdsEnum, anyOf(`(error|status|extended)?code|.*(state|status|types?|kind|mode|tier|sku|size|family|locations?|region|zones?|level|option|method|` +
+		`actions?|access|protocol|direction|versions?|role|policy|policies|capabilities|source|groupids?|purpose|operation|portranges?)`).MatchString},
+}
+
+// roleOf remembers its answers, since a listing repeats the same few names.
+func (r *redactor) roleOf(name string) role {
+	found, ok := r.roles[name]
+	if ok || len(name) > longestName {
+		return found
+	}
+	for _, rule := range roles {
+		if rule.matches(name) {
+			found = rule.role
+			break
+		}
+	}
+	r.roles[name] = found
+	return found
+}
+
+// place is where a value stands in a body.
+type place struct {
+	zone zone
+	role role // of the nearest member
+	top  bool // the value is the body itself
+	// Two of the body's own members depend on the request's path.
+	hasSettings, hasQuery bool
+}
+
+var (
+	settingsPath = regexp.MustCompile(`(?i)/config/(\w*appsettings|connectionstrings|[^/]+/list)(/|$)|/list\w*appsettings$`)
+	queryPath    = regexp.MustCompile(`(?i)^/providers/Microsoft\.ResourceGraph/`)
+)
+
+func placeOfRequest(path string) place {
+	return place{zone: schema, top: true, hasSettings: settingsPath.MatchString(path), hasQuery: queryPath.MatchString(path)}
+}
+
+func placeOfResponse(method, path string, status int) place {
+	at := place{zone: schema, top: true, hasSettings: settingsPath.MatchString(path)}
+	switch {
+	case status >= http.StatusBadRequest:
+		at.zone, at.role = failure, holdsMessage
+	case method == http.MethodPost && status == http.StatusOK && !queryPath.MatchString(path):
+		at.zone = userData // ARM hands out secrets through actions, such as listKeys
+	}
+	return at
+}
+
+// inside returns the place of a member of the object at p.
+func (p place) inside(name string, role role) place {
+	at := place{zone: p.zone, role: role}
+	switch {
+	case role == holdsSettings, p.hasSettings && name == "properties":
+		at.zone = appSettings
+	case role == holdsUserData, role == holdsPrivate, role == holdsItems && !p.top:
+		at.zone = min(p.zone, userData)
+	case p.zone == schema && (role == holdsError || role == holdsMessage && p.top):
+		at.zone = failure
+	}
+	// The items of a listing are like the body of one of them.
+	at.hasSettings = p.hasSettings && role == holdsItems
+	at.hasQuery = p.hasQuery && name == "query"
+	return at
+}

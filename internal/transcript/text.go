@@ -1,0 +1,191 @@
+package transcript
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/disarm/disarm/internal/secret"
+)
+
+// longestMessage bounds the work on one message. The rules for free text cost far more than those for a value.
+const longestMessage = 8 << 10
+
+var (
+	urlInText = regexp.MustCompile(`(?i)\b[a-z][a-z\d+]{1,15}://[^\s"<>]*[^\s"<>'.,;:)\]}\\]`)
+	idInText  = regexp.MustCompile(`(?i)(?:/|\b)(?:subscriptions/[\w-]+|providers/[a-z\d]+\.[a-z\d.]+)(?:/[^\s"'<>,;/\\?\[\]]+)*(?:\?[^\s"<>]+)?`)
+	// longToken matches what package secret could take for a key, although it is an error's code or gets a stand-in.
+	longToken = regexp.MustCompile(`[\w+/=-]{32,}`)
+	// quoted lets an apostrophe inside a word pass.
+	quoted = regexp.MustCompile(`\B'(?:[^']|'\b)*'|"(?:[^"\\]|\\.)*"|‘[^‘’]*’|“[^“”]*”`)
+	token  = regexp.MustCompile(`[^\s"',;=()\[\]{}<>\x{E000}-\x{E01F}]*[^\s"',;=()\[\]{}<>.:\x{E000}-\x{E01F}]`)
+	words  = regexp.MustCompile(`^[A-Z]{0,4}[a-z]{1,15}(?:[A-Z]{1,4}[a-z]{1,15})*[A-Z]{0,4}$`)
+	mark   = regexp.MustCompile(`\x{E000}[\x{E010}-\x{E019}]+\x{E001}`)
+)
+
+// draft is a free text under treatment. Each finished part is swapped for a mark, so that no later rule spoils that
+// part, and those rules still see what stands on both sides of it.
+type draft struct {
+	text  string
+	parts []string
+}
+
+// A mark is a part's number, written in characters of Unicode's private use area.
+const markStart, markEnd, markZero, lastMark = '\uE000', '\uE001', '\uE010', '\uE01F'
+
+func newDraft(text string) *draft {
+	return &draft{text: strings.Map(func(c rune) rune {
+		if markStart <= c && c <= lastMark {
+			return unicode.ReplacementChar
+		}
+		return c
+	}, text)}
+}
+
+func (d *draft) mark(part string) string {
+	number := strings.Map(func(digit rune) rune { return digit - '0' + markZero }, strconv.Itoa(len(d.parts)))
+	d.parts = append(d.parts, part)
+	return string(markStart) + number + string(markEnd)
+}
+
+func (d *draft) unmark(text string) string {
+	return mark.ReplaceAllStringFunc(text, func(m string) string {
+		digits := strings.Trim(m, string(markStart)+string(markEnd))
+		n, _ := strconv.Atoi(strings.Map(func(c rune) rune { return c - markZero + '0' }, digits))
+		return d.parts[n]
+	})
+}
+
+// finish replaces each match by what rule makes of it.
+func (d *draft) finish(shape *regexp.Regexp, rule func(string) string) {
+	d.text = shape.ReplaceAllStringFunc(d.text, func(match string) string { return d.mark(rule(d.unmark(match))) })
+}
+
+// text treats a free text. It cuts out what has been hidden before, and what has the shape of a secret.
+func (r *redactor) text(s string) string {
+	d := newDraft(s)
+	r.finishKnown(d)
+	return r.finishRest(d)
+}
+
+// query treats a $filter or a query for Resource Graph, in which only the literals can be secret.
+func (r *redactor) query(s string) string {
+	d := newDraft(s)
+	d.finish(quoted, func(q string) string { return r.quotation(q, false) })
+	return r.finishRest(d)
+}
+
+// message treats an error's message. It is stricter than text, since a provider may repeat a value that the transcript
+// has not met: it also cuts out unknown quotations, and words that look like passwords.
+func (r *redactor) message(s string) string {
+	if len(s) > longestMessage {
+		s = s[:strings.LastIndexAny(s[:longestMessage], " \n")+1] + "…"
+	}
+	d := newDraft(s)
+	// Providers often pass on the JSON of another service's error.
+	if start := strings.Index(d.text, `{`); start >= 0 {
+		if tree, length := decode([]byte(d.text[start:])); length > 0 {
+			inner, _ := encode(r.body(tree, place{zone: failure})) // what was decoded can be encoded
+			d.text = d.text[:start] + d.mark(strings.TrimSpace(string(inner))) + d.text[start+length:]
+		}
+	}
+	for _, id := range idInText.FindAllString(d.text, -1) {
+		r.learnNames(strings.TrimRight(id, ".:)"))
+	}
+	d.text = quoted.ReplaceAllStringFunc(d.text, func(q string) string {
+		if mark.MatchString(q) {
+			return q
+		}
+		return d.mark(r.quotation(q, true))
+	})
+	r.finishKnown(d)
+	d.text = secret.Redact(d.text) // before a placeholder can split a shape
+	d.text = token.ReplaceAllStringFunc(d.text, func(word string) string {
+		if _, harmless := r.byShape(word); harmless || !looksLikePassword(word) || r.areShown(word) {
+			return word
+		}
+		return d.mark(r.hide(word))
+	})
+	return r.finishRest(d)
+}
+
+// quotation returns a text in quotes if it is of a harmless kind. With allowWords, so is a state or a member's name.
+func (r *redactor) quotation(q string, allowWords bool) string {
+	runes := []rune(q)
+	inner := string(runes[1 : len(runes)-1])
+	kept, ok := r.byShape(inner)
+	switch {
+	case ok:
+	case startsAsID.MatchString(inner):
+		kept = r.path(inner)
+	case strings.TrimSpace(inner) == "", r.areShown(inner), allowWords && isTerm(inner) && !r.wasHidden(inner):
+		kept = r.identities(inner)
+	case r.domains[strings.ToLower(inner)] != "":
+		kept = r.domain(inner)
+	default:
+		kept = r.hide(inner)
+		r.watchFor(inner, kept) // the caller may note the same error
+	}
+	return string(runes[0]) + kept + string(runes[len(runes)-1])
+}
+
+// finishKnown finishes the parts that have rules of their own: hidden values, URLs and ids.
+func (r *redactor) finishKnown(d *draft) {
+	d.finish(urlInText, r.link)
+	d.finish(idInText, func(id string) string {
+		path, query, hasQuery := strings.Cut(id, "?")
+		if hasQuery {
+			return r.path(path) + "?" + r.parameters(query)
+		}
+		return r.path(path)
+	})
+	d.text = r.replaceEchoes(d.text, d.mark)
+	d.text = longToken.ReplaceAllStringFunc(d.text, func(long string) string {
+		if isWords(long) || isIdentity(long) || r.wasShown(long) {
+			return d.mark(r.identities(long))
+		}
+		return long
+	})
+}
+
+func (r *redactor) finishRest(d *draft) string {
+	return d.unmark(r.identities(secret.Redact(d.text)))
+}
+
+// isWords reports whether s is one word, or several written as one.
+func isWords(s string) bool { return words.MatchString(s) && !looksRandom(s) }
+
+// isTerm reports whether s reads like a state or a member, as Succeeded and properties.addressPrefix do.
+func isTerm(s string) bool {
+	for word := range strings.SplitSeq(s, ".") {
+		if !isWords(word) {
+			return false
+		}
+	}
+	return s != strings.ToLower(s)
+}
+
+// looksLikePassword reports whether a word would pass Azure's rule for passwords: eight characters, of three kinds.
+// What joins the words of a name is no kind.
+func looksLikePassword(word string) bool {
+	kinds := 0
+	for _, isKind := range []func(rune) bool{unicode.IsLower, unicode.IsUpper, unicode.IsDigit, func(c rune) bool { return strings.ContainsRune("!#$%&*+?@^~", c) }} {
+		if strings.ContainsFunc(word, isKind) {
+			kinds++
+		}
+	}
+	return len(word) >= 8 && kinds >= 3
+}
+
+// looksRandom reports whether capitals and digits begin more often in s than words do.
+func looksRandom(s string) bool {
+	starts, before := 0, ' '
+	for _, c := range s {
+		if unicode.IsLower(before) && unicode.IsUpper(c) || unicode.IsLetter(before) && unicode.IsDigit(c) || unicode.IsDigit(before) && unicode.IsLetter(c) {
+			starts++
+		}
+		before = c
+	}
+	return starts >= 4 && starts*4 > len(s)
+}
