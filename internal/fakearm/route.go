@@ -53,9 +53,10 @@ func (s *Server) serve(req *http.Request, body []byte) (*reply, error) {
 	maps.Copy(c.quota, r.header)
 	r.header = c.quota
 	id := guid(len(s.requests))
-	for _, name := range []string{"x-ms-request-id", "x-ms-correlation-request-id"} {
-		r.header.Set(name, cmp.Or(r.header.Get(name), id))
-	}
+	r.header.Set("x-ms-request-id", cmp.Or(r.header.Get("x-ms-request-id"), id))
+	// ARM's contract for providers says that ARM makes up a correlation id only if the caller has sent none.
+	const correlation = "x-ms-correlation-request-id"
+	r.header.Set(correlation, cmp.Or(r.header.Get(correlation), c.Header.Get(correlation), id))
 	r.header.Set("Date", s.now.UTC().Format(http.TimeFormat))
 	if c.Method == http.MethodHead {
 		r.body = nil

@@ -1,0 +1,74 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/catalog"
+	"github.com/disarm/disarm/internal/jsonpath"
+	"github.com/disarm/disarm/internal/wait"
+)
+
+const (
+	cleanUpTimeout = 15 * time.Minute
+	// cleanUpPause lies between two attempts. A deleted lock can hold for a while, and so can a create that was interrupted.
+	cleanUpPause    = 20 * time.Second
+	cleanUpAttempts = 6
+)
+
+// cleanUp removes whatever the checks have left. It leaves the work to ARM's own delete of a group, since it is
+// needed most when the deleter has failed.
+func (s *suite) cleanUp(ctx context.Context) error {
+	for attempt := 1; ; attempt++ {
+		var failures []error
+		for _, group := range s.groups() {
+			if err := s.removeGroup(ctx, group); err != nil {
+				failures = append(failures, fmt.Errorf("deleting %s: %w", group, err))
+			}
+		}
+		err := errors.Join(append(failures, s.purgeVault(ctx))...)
+		if err == nil || attempt == cleanUpAttempts || wait.Sleep(ctx, cleanUpPause) != nil {
+			return err
+		}
+	}
+}
+
+func (s *suite) removeGroup(ctx context.Context, group string) error {
+	if _, err := s.plain.get(ctx, group); errclass.Is(err, errclass.NotFound) {
+		return nil
+	}
+	locks, listErr := s.plain.get(ctx, group+catalog.LocksPath)
+	failures := []error{listErr}
+	for _, lock := range jsonpath.Texts(locks, "value.id") {
+		if isWithin(lock, group) { // the listing has the subscription's locks too
+			failures = append(failures, s.plain.remove(ctx, lock))
+		}
+	}
+	if err := s.plain.remove(ctx, group); err != nil {
+		return errors.Join(append(failures, err)...)
+	}
+	return nil
+}
+
+func (s *suite) purgeVault(ctx context.Context) error {
+	_, err := s.plain.get(ctx, s.vaultRemains)
+	if err == nil {
+		err = s.plain.complete(ctx, call{method: http.MethodPost, path: s.vaultRemains + "/purge"})
+	}
+	if err != nil && !errclass.Is(err, errclass.NotFound) {
+		return fmt.Errorf("purging the vault: %w", err)
+	}
+	return nil
+}
+
+// finishCommand returns what removes all of the run, from the repository's root. It names the vault, whose remains the
+// tool purges only by its id once its group has gone.
+func (s *suite) finishCommand() string {
+	return "go run ./examples/teardown --delete --allow unlock --purge " + strings.Join(slices.Concat(s.groups(), []string{s.vault}), " ")
+}
