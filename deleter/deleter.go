@@ -38,6 +38,9 @@ type Deleter struct {
 	// Keep says what must survive. It is shown all in the graph's subscriptions, and the users of what would be
 	// removed: at the start, and again before writes. What it matches stays whole, with all that it depends
 	// on, whatever Allow says. What cannot be read is [Blocked]. Default: it matches nothing.
+	//
+	// A resource that reads as absent is then sent no DELETE, since it may be too new to be read. It is [Absent] after
+	// 45 seconds, or at once if its group is gone too. With no client, Keep sees only the Tags and Uses that were added.
 	Keep func(Resource) bool
 
 	// OnEvent is told of each start, wait, step, action and end, in order.
@@ -50,7 +53,8 @@ type Deleter struct {
 
 	// Patience is how long one resource is tried again while ARM refuses it for no reason that can be
 	// found, which is usually lag. It pauses for a Retry-After, and while a blocker is being deleted.
-	// The time of a delete that ARM accepts and then fails counts too, but such a delete is sent at least twice.
+	// The time of a delete that ARM accepts and then fails counts too, but such a delete is sent at least twice,
+	// and at most five times unless it fails as in use.
 	// A child whose parent has used it up gets at most 2 minutes more.
 	// Default: 10 minutes, or longer where the run has deleted a resource that is known to let go late.
 	Patience time.Duration
@@ -72,10 +76,14 @@ type Deleter struct {
 
 	// RequireSearch makes an endpoint that has no Resource Graph count as a failed search for users, which
 	// blocks each type whose users ARM does not enforce. Default: the run goes on, and says so in Unread.
+	//
+	// A search also counts as failed after 3 minutes of faults. Without a Keep, an [ActionBreak] on the resource itself
+	// lets its delete go ahead all the same.
 	RequireSearch bool
 
 	// AskUnplanned lets Apply ask Allow about actions that the plan does not show. What the plan kept, or
-	// shows as blocked by something that no action may clear, still stays. Default: such an action is refused.
+	// shows as blocked by something that no action may clear, still stays. A delete of the graph still takes no
+	// more along than the plan shows, but an approved delete of a blocker may. Default: such an action is refused.
 	AskUnplanned bool
 
 	// UnplannedKinds limits AskUnplanned to these kinds of action, and has no effect without it. For any other kind,
@@ -85,11 +93,15 @@ type Deleter struct {
 	// SkipStale lets Apply and Replan go on if some steps are stale. They leave alone the whole resource group of each
 	// such step, or the resource and all in it if it is in no group. Nothing there is deleted, purged or changed,
 	// whatever Allow says. Its resources that exist and are not kept are [Blocked], with [ErrStalePlan] in their
-	// errors and that group or resource as their BlockedBy. Default: the call returns ErrStalePlan before any write.
+	// errors and that group or resource as their BlockedBy. What they need elsewhere stays too. A change after the first
+	// write blocks only the resource concerned. Default: the call returns ErrStalePlan before any write.
 	SkipStale bool
 
 	// Purge also removes the soft-deleted remains of the graph's resources, matched by their exact old
 	// ids, so that their names are free. It cannot be undone. Default: the remains are reported as a [Leftover].
+	//
+	// It spares the remains that Keep protects. A later run can purge too, if its graph has the old id, except for a
+	// workspace, which only its first DELETE can purge. The id of the remains, such as …/deletedVaults/name, is Failed.
 	Purge bool
 
 	// Force skips the orderly shutdown of machines and scale sets. It also removes a cluster's extensions and Flux
@@ -109,7 +121,8 @@ type Deleter struct {
 	// be called after Around has returned.
 	//
 	// Its error is classified and retried like the delete's own, and its nil is confirmed by a read. It
-	// may be called concurrently. A panic in it is that resource's failure.
+	// may be called concurrently, and must be idempotent. A panic in it is that resource's failure. It is not
+	// called for a child that goes with its parent's delete.
 	Around func(ctx context.Context, r Resource, del func(context.Context) error) error
 }
 
@@ -125,6 +138,17 @@ func DeleteInOrder(ctx context.Context, graph *Graph) (*Report, error) {
 // The report is never nil. The error is nil exactly when every resource is [Deleted], [Absent] or
 // [Kept]; otherwise it names the root causes, and [errors.Is] and [errors.As] find each. A declared
 // cycle is an error before anything is deleted.
+//
+// A child that its parent's delete removes is left to that delete. If the parent stays, the children that the caller
+// named still go. A child for which ARM refuses the parent, and that the graph lacks, goes only after that refusal, and
+// only if no lock or outside user is in sight. A delete that is denied, or invalid for no known reason, fails at once.
+//
+// A read is retried for 3 minutes. Without a Keep, a resource that still cannot be read gets its DELETE, in the order that
+// Uses and ARM's refusals give, unless it may be a namesake. A user that cannot be read blocks what it may need, and
+// a group that cannot be read or listed is Failed. A credential that gives no token for 3 minutes ends the run.
+//
+// A type that an app's settings can name goes after the graph's apps. Of two resources that may need each other, the
+// one with a lock or an outside user is tried first. If a policy then denies the second, the first is gone already.
 //
 // A change that bought nothing is undone: a lock is put back if its scope stays, a detach if its target
 // stays, and an app that stays is joined to its network again. When ctx ends, ARM goes on with the deletes

@@ -26,6 +26,9 @@ import (
 //
 // A listed resource whose id cannot be addressed safely, such as one that ends in a space, is never sent a request.
 // It blocks its group until [ActionDelete] is approved for it, and is [Blocked] if the group is only to be emptied.
+//
+// A group whose managedBy is alive and outside the graph, or cannot be read, is Blocked with all that Discover found in it,
+// until [ActionDiscard] is approved for the group. A resource in it that is named by its own id may still go.
 func (g *Graph) Discover(ctx context.Context, ids ...string) error {
 	return g.discover(ctx, ids, (*store.Store).Discover)
 }

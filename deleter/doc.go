@@ -11,6 +11,9 @@
 // use [Deleter.Start]. To delete one resource by your own request, as a Terraform provider does, use
 // [Client.Delete].
 //
+// Spans go to the tracing provider of the [ClientOptions]: one for each Discover, Plan and run, and one for each
+// resource, with the requests under them.
+//
 // # Promises
 //
 //  1. Nothing outside the graph is changed unless [Deleter.Allow] approved that very action. What ARM

@@ -39,7 +39,7 @@ type Resource struct {
 
 	// Delete replaces the built-in delete. It must block until the thing is gone, and return when
 	// its context ends. It is called again after a temporary error, so it must be idempotent. A panic
-	// in it is this resource's failure.
+	// in it is this resource's failure. The resource gets no before-steps.
 	//
 	// Its nil is believed unless Exists is set. Its NotFound may be about something else, so it
 	// means [Absent] only where Exists, or a read of ID, agrees.
@@ -56,6 +56,11 @@ type Resource struct {
 
 // Graph is the set of resources to delete, with what is known of their order. It is safe for
 // concurrent use. A run works on a copy and leaves the graph as it is, so it can be run again.
+//
+// A graph means the resources that were there when it was read. One that is created again under the same name
+// is a namesake: it and its children are outside the graph. A run tells the two apart by the GUID or the creation
+// time in the body, or else by the creation time in the group's listing, if Discover or a plan has seen that. If they
+// cannot be compared, or only systemData.createdAt differs, which some types change on a write, the resource is [Blocked].
 type Graph struct {
 	client *Client
 
@@ -74,6 +79,8 @@ var errNilGraph = errors.New("deleter: the graph is nil")
 
 // Add adds resources, and does no I/O. It refuses a subscription, a tenant, and any id that could
 // address something other than it appears to; it then adds none of them, and names each cause.
+// Such an id has ?, %, \, .., an empty segment, a final slash, a # in its group's name, or over 4,096 bytes.
+// Spaces, # and any letters work in a resource's name.
 //
 // A graph that holds only one added resource, other than a group, is an order to delete it: the run does not
 // search for its users. Use [Graph.Discover] to have them looked for.

@@ -34,6 +34,11 @@ type Report struct{ Results []Result }
 type Result = api.Result
 
 // Leftover is something that a delete leaves behind. It has an ID, a Kind, and a Why for people. See [api.Leftover].
+//
+// A run asks Resource Graph what points at the resources that it has deleted, in all subscriptions that the caller can read.
+// For a single added resource and no Keep, it does so only for a network or a subnet. It misses a rule in a child that
+// Resource Graph lacks, such as a SQL server's network rule. The role assignments of a child outside the graph, such as a
+// slot, are found only under a Keep or by Apply. A group's result also names older remains in it, which are never purged.
 type Leftover = api.Leftover
 
 // LeftoverKind says what sort of thing a [Leftover] is. Its values are stable, and may be stored. More may come.
@@ -52,7 +57,7 @@ const (
 	LeftoverWatching LeftoverKind = api.LeftoverWatching
 	// LeftoverChanged was unlocked, detached or disconnected for a resource that stays or may stay, and has not
 	// been put back. Its Why says what was changed, and what stopped the undo. It is also a removed deployment stack
-	// that guarded such a resource.
+	// that guarded such a resource, or a flow log that was tidied ahead of one.
 	LeftoverChanged LeftoverKind = api.LeftoverChanged
 )
 

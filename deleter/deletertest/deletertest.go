@@ -24,7 +24,9 @@ import (
 //
 // Cleanup itself sends nothing. It ends the test with t.Fatal if client is nil or an id is malformed, so call it from
 // the test's goroutine. The end of the test blocks until the teardown is over, within the bounds that d sets.
-// The teardown stops shortly before the -timeout of go test, which would end the process with no report.
+// The teardown stops up to 45 s before the -timeout of go test, which would end the process with no report.
+//
+// It also works under testing/synctest with package armtest. Close that server by an earlier t.Cleanup, not by a defer.
 func Cleanup(t testing.TB, d *deleter.Deleter, client *deleter.Client, ids ...string) {
 	t.Helper()
 	if client == nil {
