@@ -26,6 +26,9 @@ var ErrStalePlan = gate.ErrStalePlan
 //
 // Apply reads each user that the plan shows as a blocker, whatever a search finds now. That user blocks until
 // the read shows that it is gone or has let go, or until its own [ActionBreak] is approved.
+// What the plan's failed search for users blocked stays Blocked in the same way, even if a search works now.
+// A resource that cannot be read is Blocked, and if the plan kept anything, any failed read blocks as it does under a
+// Keep. Remains that have appeared since the plan are reported, and not purged.
 //
 // Apply refuses a plan for another endpoint, one with a caller's own funcs, and a Purge or Force that
 // the plan did not have. A plan stored by the first release does not record enough, and is refused too.

@@ -8,6 +8,14 @@ import (
 )
 
 // Plan is what a run will meet, as far as reads can tell. It round-trips through versioned JSON.
+//
+// Steps may share long lists: see [api.Step]. A plan is neither stored nor read if its steps take more than a billion entries
+// from those lists in all. Three cases still cost an edge for each pair of resources, and past 2 million edges of one
+// case the call fails before any write:
+//
+//   - The resources in a shared list go with an owner, as disks with deleteOption Delete do. Their users then go one by one.
+//   - They are the scopes of role assignments in the graph.
+//   - Long After lists differ, as when each disk also follows a snapshot of its own. This case does not limit DeleteInOrder.
 type Plan struct {
 	Steps []Step // one for each resource of the graph, each after all that it follows
 

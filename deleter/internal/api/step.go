@@ -5,11 +5,13 @@ import "github.com/disarm/disarm/deleter/internal/outcome"
 // Step is the part of a plan that concerns one resource.
 //
 // Steps whose After or Uses are long and equal may share one slice. Copy such a list before you change or delete an element.
+// Apply and MarshalJSON refuse a plan in which they see that an entry was deleted in place, but cannot see every edit.
 type Step struct {
 	ID    string `json:"id"`
-	After []Edge `json:"after,omitempty"`
+	After []Edge `json:"after,omitempty"` // these edges have no cycle, so they can be fed back as Uses
 
 	// With is what its delete removes too: its children, and what it owns, in the graph or not.
+	// It leaves out data, such as a zone's records, which goes too.
 	With []string `json:"with,omitempty"`
 
 	// LeftTo is the resource of the graph whose delete is expected to remove this one.
