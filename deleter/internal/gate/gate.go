@@ -11,6 +11,8 @@
 // Each filter names the reads that it needs, and a check makes only those. So a filter with nothing to
 // protect costs nothing. Where a filter needs more than the resource itself, [Gate.Survey] first reads
 // the whole graph, since an identity, for example, does not list the kept machine that uses it.
+//
+// A filter either ends the write, or names blockers, which the engine then handles like a refusal by ARM.
 package gate
 
 import (
