@@ -4,6 +4,9 @@ import "github.com/disarm/disarm/internal/armid"
 
 // Direction says what an id in a body means. The holder is the resource whose body holds the id,
 // and the target is the resource that the id names.
+//
+// If a child Owns something, name its collection in the parent's [Hooks.OwningChildren] too. A group whose managedBy
+// names the resource needs no rule.
 type Direction uint8
 
 // The directions.

@@ -131,7 +131,7 @@ const (
 	// Guarded types need no search for their users, because ARM refuses their delete while anything needs them.
 	Guarded
 	// Watcher types exist only for what they [Watches]. They need nothing once all of that is gone, and may then
-	// be tidied.
+	// be tidied. One that Resource Graph keeps apart needs its [Table] too.
 	Watcher
 	// NeverTidied watchers hold something that a person may want, so they are only reported.
 	NeverTidied
