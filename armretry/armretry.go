@@ -12,9 +12,13 @@
 // A resend never drops what someone else has added. If the resource now has an inline child, a disk or a NIC that
 // the refused body lacks, the write is not sent again. A POST is never sent again if it may have run.
 //
-// Reads and the data plane pass through untouched. So do server faults and lost connections, which the client
-// retries by itself. The package sees one request at a time, so it cannot see an operation that fails after ARM has
-// accepted it. For that, use package lro. docs/armretry.md has the rules and the limits.
+// A name can be "in use" for good. So a write other than a DELETE is sent again after InUse only if the refusal blames
+// another resource. DependencyFailed needs such a cause for every method.
+//
+// Only writes under /subscriptions/ or /providers/ that have an api-version are handled. Reads, sign-ins and the data
+// plane pass through untouched. So do lost connections and server faults that state no wait, which the client retries
+// by itself. The package sees one request at a time, so it cannot see an operation that fails after ARM has
+// accepted it. For that, use package lro.
 package armretry
 
 import (
@@ -37,7 +41,10 @@ type Options struct {
 	Patience time.Duration
 
 	// BlockerGrace replaces Patience for an InUse refusal, while a blocker that it names reads as alive and is not
-	// being deleted. Default: 45 seconds. Negative: not at all.
+	// being deleted. Default: 45 seconds for each blocker. Negative: not at all.
+	//
+	// Raise it if a blocker's delete can wait longer in your own queue. A service's link in a subnet gets Patience,
+	// because it reads as alive for as long as it lags.
 	BlockerGrace time.Duration
 
 	// Classify overrides the class of a refusal, and of a failed read before a resend. [errors.As] finds an
@@ -89,7 +96,10 @@ func (p retryPolicy) Do(req *policy.Request) (*http.Response, error) {
 //
 // A client's own retries lie above a transport, and have no check. So if the transport has found that a write would
 // drop something, and ARM's answer is one that clients repeat, such as a 429, it answers 409 with the code
-// ResendWithheld instead.
+// ResendWithheld instead. The message has ARM's answer. Each of the client's own retries gets a new Patience.
+//
+// All attempts count as one request for a timeout such as that of [http.Client]. They all carry the first one's token,
+// which can expire during a long wait. The policy gets a token for each attempt.
 func NewTransport(next http.RoundTripper, opts *Options) http.RoundTripper {
 	if next == nil {
 		next = http.DefaultTransport
