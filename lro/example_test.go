@@ -69,6 +69,24 @@ func ExamplePut_resume() {
 	// Succeeded
 }
 
+// The first PUT is denied, as it is while a new role assignment spreads.
+func ExampleOptions_classify() {
+	denied := armtest.Fault{Method: http.MethodPut, Count: 1, Status: http.StatusForbidden, Code: "AuthorizationFailed"}
+	client := newNetworksClient(groupID, denied)
+
+	network, err := lro.Put(context.Background(), client.BeginCreateOrUpdate, client.Get, &lro.Options{
+		RetryFor: 5 * time.Minute,
+		Classify: func(err error) errclass.Class {
+			if errclass.Classify(err).Code == "AuthorizationFailed" {
+				return errclass.Busy
+			}
+			return ""
+		},
+	})
+	fmt.Println(network.Properties.ProvisioningState, err)
+	// Output: Succeeded <nil>
+}
+
 // The first DELETE is refused, since a NIC is still in the network.
 func ExampleDelete() {
 	ctx := context.Background()

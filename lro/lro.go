@@ -21,7 +21,22 @@
 //
 // Every wait blocks, runs its callbacks on the caller's goroutine, and gives them a context with a
 // deadline. A wait does its own retries. So it replaces an azcore client's retry options for the write
-// and for the polls.
+// and for the polls, because a retry inside azcore would hide a lost answer. To retry more, set [Options.Classify].
+//
+// With no deadline and no Timeout, one request may take 2 minutes. With either, a write may take all the time
+// that is left, and a poll a third of it or 2 minutes, whichever is more.
+//
+// # When an operation cannot be polled
+//
+// A poll obeys Retry-After, and never goes to another host. The resource's state decides in place of the polls if:
+//
+//   - there is no polling URL on the write's own host;
+//   - the status URL gives no status for PollGrace, or a read has already shown the work in progress;
+//   - an outage lasts five times PollGrace;
+//   - an Azure SDK poller has mistaken the old state in a 202 for the end;
+//   - a later azcore has changed the two private fields of its poller that this package reads by reflection.
+//
+// An update that fails without leaving a Failed state then looks like a success.
 package lro
 
 import (
@@ -65,7 +80,8 @@ type Options struct {
 
 	// PollGrace is how long the status URL may be forbidden, missing or unreadable. After that the
 	// resource's state decides the result, or Wait gives up. An outage or a refused token gets five
-	// times as long. Default: 2 minutes.
+	// times as long. For a resumed operation it is at most a quarter of the time that is left, so that even a short
+	// call gets past an expired status URL. Default: 2 minutes.
 	PollGrace time.Duration
 
 	// ConfirmGrace is how long the resource may contradict its operation: it is absent or forbidden after a
@@ -102,6 +118,7 @@ type Progress struct {
 
 // Error is the type of every error from a wait. [errors.As] and [errclass.Classify] find its cause.
 // Where the context ended, [errors.Is] finds the context's error, and the text has ARM's last answer.
+// If the write may have been accepted, the error never classifies as NotFound, even after a 404 from a poll or a read.
 type Error struct {
 	ID    string             // "" if no request or answer showed the id: see Options.ID
 	State provisioning.State // the last one read
@@ -157,7 +174,8 @@ func (e *Error) Unwrap() error {
 // Canceled, Wait returns both the result and an error.
 //
 // Wait cannot read the resource. If polling stays impossible, it returns an [*Error] that has the resume
-// token. For a write or a delete, prefer [Put] and [Delete].
+// token, but it waits out an outage until the deadline. For a write or a delete, prefer [Put] and [Delete]. For example,
+// if a DELETE's Location is the resource itself, Wait takes a 200 from it as the end, as the protocol says.
 func Wait[T any](ctx context.Context, poller *runtime.Poller[T], opts *Options) (T, error) {
 	o := opts.orDefault()
 	if ctx == nil || poller == nil {

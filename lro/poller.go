@@ -29,7 +29,8 @@ type PollerOptions struct {
 //
 // It is like [runtime.NewPoller], but it accepts relative links, a 202 to a DELETE with no link,
 // and a resource whose final state is Ready. It ignores the old state in a 202's body, and a failed
-// poll does not count as a failed operation. It never polls a host other than that of resp's request.
+// poll does not count as a failed operation. It fails on a Location that answers 200 with the status Failed,
+// and polls the Location if the status URL gives no status. It never polls a host other than that of resp's request.
 //
 // As with azcore's, T must be a named type, such as json.RawMessage, for there to be a resume
 // token, and the poller is not safe for concurrent use.
@@ -38,7 +39,11 @@ func NewPoller[T any](resp *http.Response, pl runtime.Pipeline, opts *PollerOpti
 }
 
 // ResumePoller returns a poller for a token from [NewPoller] or from one of azcore's pollers, with
-// the same T. It sends nothing. Every later release can resume today's tokens.
+// the same T. It sends nothing. Every later release can resume today's tokens, and an older release
+// refuses a token of a later version.
+//
+// A token is JSON of up to about 8 KB. It holds no credential, but it holds ARM's signed URLs, so do not log it.
+// NewPoller's token remembers the last Retry-After, and azcore's does not.
 func ResumePoller[T any](token string, pl runtime.Pipeline, opts *PollerOptions) (*runtime.Poller[T], error) {
 	return withPackagePrefix(operation.ResumePoller[T](token, pl, opts.internal()))
 }

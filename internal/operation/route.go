@@ -28,16 +28,16 @@ const (
 const tokenVersion = 1
 
 // route is where and how an operation is polled. Its JSON is the resume token, which users store:
-// a member may be added, but none may change its meaning.
+// a member may be added, but none may change its meaning. azcore wraps it as {"type": the name of T, "token": route}.
 type route struct {
 	Version       int                   `json:"version"`
 	Method        string                `json:"method,omitempty"`
 	URL           string                `json:"url,omitempty"` // of the request that began it
 	Via           via                   `json:"via"`
 	PollURL       string                `json:"poll"`
-	Location      string                `json:"location,omitempty"` // beside a status document
-	FinalStateVia runtime.FinalStateVia `json:"finalStateVia,omitempty"`
-	NotBefore     time.Time             `json:"notBefore,omitzero"`
+	Location      string                `json:"location,omitempty"`      // beside a status document
+	FinalStateVia runtime.FinalStateVia `json:"finalStateVia,omitempty"` // where the result is
+	NotBefore     time.Time             `json:"notBefore,omitzero"`      // when the last Retry-After ends
 }
 
 // newRoute chooses the polling URL from the headers of an operation's first response. It ignores a URL
