@@ -30,6 +30,7 @@ type DeleteOptions struct {
 
 	// Contents lets ARM delete what is in a resource group, without a look at it. Default: a group that is not empty
 	// is an error of the class InUse. A listing can miss a resource that is minutes old, or that you may not read.
+	// A resource that is listed but reads as gone holds the delete back for 45 seconds, because it may be new.
 	Contents bool
 
 	// SkipConfirm believes a delete that reports success, and makes no read after it. Set it for a resource that its
@@ -41,7 +42,8 @@ type DeleteOptions struct {
 	Patience time.Duration
 
 	// BlockerGrace is how long it is sent again while a blocker is alive, in case someone is about to delete that.
-	// It is at most Patience. Default: 45 seconds. Negative: not at all.
+	// It is at most Patience. Default: 45 seconds. Negative: not at all. A longer one reports a real blocker later, and
+	// holds one of Terraform's slots until then.
 	BlockerGrace time.Duration
 
 	// OnEvent is told of the start, each wait and the end, on the caller's goroutine. A panic in it ends the call as
@@ -53,7 +55,8 @@ type DeleteOptions struct {
 // the resource reads as gone. Deleting what is absent succeeds. Without a deadline on ctx, it ends after 2 hours.
 //
 // It sends the DELETE again while the refusal is lag or a busy parent, and waits for a blocker that another call on
-// this Client is deleting. Its error names a blocker that is alive, and classifies as ARM's refusal does.
+// this Client is deleting. Its error names a blocker that is alive, and classifies as ARM's refusal does. Two calls
+// that block each other both fail. A lock fails the delete at once, but one that has just been deleted counts as lag.
 //
 // It writes nothing else, and makes no search for the resource's users. What ARM removes along with the resource goes
 // too. It adds only the parameters that prevent a cascade, such as an app's deleteEmptyServerFarm=false, unless Query

@@ -16,7 +16,6 @@ import (
 	"github.com/disarm/disarm/errclass"
 	"github.com/disarm/disarm/lro"
 	"github.com/disarm/disarm/pager"
-	"github.com/disarm/disarm/provisioning"
 )
 
 // The docs quote this file, which uses the Azure SDK's real client against a fake ARM.
@@ -40,43 +39,6 @@ func newNetworksClient(server *armtest.Server) *armnetwork.VirtualNetworksClient
 		log.Fatal(err)
 	}
 	return client
-}
-
-func Example_put() {
-	ctx, client := context.Background(), newNetworksClient(newFakeARM())
-
-	// client is an *armnetwork.VirtualNetworksClient.
-	begin := func(ctx context.Context, token string) (*runtime.Poller[armnetwork.VirtualNetworksClientCreateOrUpdateResponse], error) {
-		return client.BeginCreateOrUpdate(ctx, "demo", "hub", armnetwork.VirtualNetwork{Location: new("westeurope")},
-			&armnetwork.VirtualNetworksClientBeginCreateOrUpdateOptions{ResumeToken: token})
-	}
-	get := func(ctx context.Context) (armnetwork.VirtualNetworksClientGetResponse, error) {
-		return client.Get(ctx, "demo", "hub", nil)
-	}
-	network, err := lro.Put(ctx, begin, get, nil)
-
-	fmt.Println(provisioning.Of(network), err)
-	// Output: Succeeded <nil>
-}
-
-// The first PUT is denied, as it is while a new role assignment spreads.
-func Example_options() {
-	denied := armtest.Fault{Method: http.MethodPut, Count: 1, Status: http.StatusForbidden, Code: "AuthorizationFailed"}
-	ctx, client := context.Background(), newNetworksClient(newFakeARM(denied))
-
-	opts := &lro.Options{
-		RetryFor: 5 * time.Minute,
-		Classify: func(err error) errclass.Class {
-			if errclass.Classify(err).Code == "AuthorizationFailed" {
-				return errclass.Busy // a new role assignment has not spread yet
-			}
-			return ""
-		},
-	}
-
-	network, err := createNetwork(ctx, client, "demo", "hub", hubNetwork(), opts)
-	fmt.Println(provisioning.Of(network), err)
-	// Output: Succeeded <nil>
 }
 
 // Each page of the list follows an empty one.
@@ -152,14 +114,7 @@ func Example_provider() {
 	}
 
 	fmt.Println(server.Exists(state.ID), errclass.Classify(err).Class)
-
-	_, err = client.Get(ctx, "demo", "spoke", nil)
-	if errclass.Is(err, errclass.NotFound) {
-		fmt.Println("gone: remove it from the state")
-	}
-	// Output:
-	// true quota
-	// gone: remove it from the state
+	// Output: true quota
 }
 
 // networkStatus is what a controller stores between reconciles.

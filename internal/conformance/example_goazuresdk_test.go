@@ -15,7 +15,7 @@ import (
 	"github.com/disarm/disarm/lro"
 )
 
-// The docs quote this file. goazuresdk_lro_test.go and goazuresdk_deleter_test.go test it.
+// docs/providers.md quotes this file, and links to it. goazuresdk_lro_test.go and goazuresdk_deleter_test.go test it.
 
 func putThenPoll(ctx context.Context, client *virtualnetworks.VirtualNetworksClient, id commonids.VirtualNetworkId,
 	network virtualnetworks.VirtualNetwork,
@@ -76,7 +76,9 @@ func (c authorizerCredential) GetToken(ctx context.Context, _ policy.TokenReques
 	return azcore.AccessToken{Token: token.AccessToken, ExpiresOn: token.Expiry}, nil
 }
 
-// newDeleterClient takes the provider's authorizer for Resource Manager. opts may be nil.
+// newDeleterClient takes the provider's authorizer for Resource Manager, so that users sign in only once. opts may be nil.
+// Outside the public cloud, set opts.Cloud, or the token goes to the public endpoint. Tokens for auxiliary tenants are
+// not passed on.
 func newDeleterClient(authorizer auth.Authorizer, opts *deleter.ClientOptions) (*deleter.Client, error) {
 	return deleter.NewClient(authorizerCredential{authorizer}, opts)
 }
