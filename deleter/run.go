@@ -40,7 +40,13 @@ type Status struct {
 // outcomes are all Deleted or Absent.
 //
 // There is no state to keep. After a restart, discover and start again: the new run follows the
-// deletes that ARM is still running.
+// deletes that ARM is still running. Its Total counts only what is left, and Patience and Timeout begin again.
+// Two runs on one group are safe.
+//
+// Runs need no worker pool, because the Client's budget for each subscription paces them. ARM's quota of reads
+// usually binds first, or else Network's 1,000 writes in 5 minutes. With a run for each group, a delete takes about five
+// reads; one run for many groups shares most of those. Two Clients with one identity share ARM's quota, but not their
+// budgets or their knowledge of each other's runs.
 func (d *Deleter) Start(ctx context.Context, graph *Graph) *Run {
 	r := &Run{done: make(chan struct{}), report: new(Report), err: checkArguments(ctx, graph)}
 	if r.err != nil {

@@ -10,6 +10,9 @@ import (
 
 // jobs holds the latest job of each lease. It is a manager.Runnable, which is how it gets a context that
 // outlives a reconcile and ends when this replica stops being the leader. It is safe for concurrent use.
+//
+// Leader election is not a hard lock. A leader that was frozen can send a few more deletes when it wakes, and may have
+// missed an edit of the lease.
 type jobs struct {
 	azure *azure
 
