@@ -18,7 +18,9 @@ import (
 // users gave with [net/url.PathEscape] or [net/url.QueryEscape]; List escapes only what no URL may hold.
 //
 // A link to another host or scheme than the client's is an error, and is not followed. So is an
-// answer that is not a list. A 404 is [errclass.NotFound] on the first page only.
+// answer that is not a list. A link may be relative or unescaped, and gets the api-version if it has none.
+//
+// Set DisableRPRegistration on the client. Otherwise azcore registers a provider that is not registered, which is a write.
 //
 // One page may take 30 minutes, unless ctx has a deadline.
 func List[T any](ctx context.Context, client *arm.Client, path string, opts *Options) iter.Seq2[T, error] {

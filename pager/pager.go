@@ -18,6 +18,10 @@
 // An iterator sends nothing until you range over it, starts from the first page each time, and stops
 // when you leave the loop. An error is the last thing that it yields. [All], [Find] and [One] do the
 // loop for you.
+//
+// A page is fetched again after an error that is Busy, Throttled or Transient, and once after a 401, with a new token.
+// A 404 is [errclass.NotFound] on the first page only. On a later page it is a Conflict: the link has expired, so read
+// the list again. A link that repeats, an answer that is cut short and a page limit give errors of the class Failed.
 package pager
 
 import (

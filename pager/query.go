@@ -28,7 +28,8 @@ type QueryOptions struct {
 	AllSubscriptions bool
 
 	// PageSize is the most rows in a page. Default, and Resource Graph's limit: 1,000. Resource Graph
-	// refuses a page above 16 MiB. [Query] then halves the size, down to one row, and goes on.
+	// refuses a page above 16 MiB. [Query] then halves the size, down to one row, and goes on. Each refusal uses
+	// quota, so set a smaller size, such as 250, for a query that projects properties.
 	PageSize int
 }
 
@@ -58,9 +59,9 @@ type queryResponse[T any] struct {
 // Query yields the rows of an Azure Resource Graph query, each decoded from JSON into a T. Without a
 // scope in opts it is an error, since Resource Graph would search all that the caller can read.
 //
-// A result that Resource Graph cut short is an error too. It cannot page a query that has limit, take
-// or sample, or no plain column, and it may repeat or skip rows of one with no order: project id, and
-// order by it. Query waits between pages when the caller's quota is spent.
+// A result that is truncated, has fewer rows than its total or leaves subscriptions out is an error too.
+// Resource Graph cannot page a query that has limit, take or sample, or no plain column, and it may repeat or skip
+// rows of one with no order: project id, and order by it. Query waits between pages when the caller's quota is spent.
 //
 // One page may take 30 minutes, unless ctx has a deadline.
 func Query[T any](ctx context.Context, client *arm.Client, query string, opts *QueryOptions) iter.Seq2[T, error] {
