@@ -1,10 +1,7 @@
 package errclass
 
 import (
-	"cmp"
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,37 +11,28 @@ import (
 	"github.com/disarm/disarm/internal/errcode"
 )
 
-func TestDocsListEveryClassAndCode(t *testing.T) {
+// The page says that the class nearest the top wins. The tests of package catalog generate the tables of codes.
+func TestDocsListTheClassesByPrecedence(t *testing.T) {
 	page, err := os.ReadFile("../docs/errors.md")
 	require.NoError(t, err)
-	docs := strings.ReplaceAll(string(page), "\r\n", "\n")
-
+	rest := strings.ToLower(string(page))
 	for _, class := range precedence {
-		assert.Contains(t, docs, fmt.Sprintf("| `%s` |", class))
+		var found bool
+		_, rest, found = strings.Cut(rest, "\n| `"+strings.ReplaceAll(string(class), "_", "")+"` |")
+		require.True(t, found, "%s is missing, or out of order", class)
 	}
-	decidedBy := map[errcode.Kind]string{errcode.Specific: "the code", errcode.Stateful: "the state in the message", errcode.Wrapper: "its causes", errcode.Vague: "message, causes, status"}
-	table := "| Decided by | Class, unless that says otherwise | Codes |\n|---|---|---|\n"
+}
+
+func TestEachListedCodeHasOneKnownClass(t *testing.T) {
 	listed := 0
 	for _, row := range errcode.Common {
 		assert.Contains(t, precedence, Class(row.Class))
-		names := slices.Sorted(slices.Values(row.Codes))
-		listed += len(names)
-		table += fmt.Sprintf("| %s | %s | `%s` |\n", decidedBy[row.Kind], row.Class, strings.Join(names, "`, `"))
+		listed += len(row.Codes)
 	}
 	assert.Len(t, codes, listed, "a code stands in two rows")
-
-	byType := "| Resource type | Method | Decided by | Class | Codes |\n|---|---|---|---|---|\n"
 	for _, row := range errcode.Services {
-		if row.Class == "" {
-			continue
-		}
-		assert.Contains(t, precedence, Class(row.Class))
-		byType += fmt.Sprintf("| %s | %s | %s | %s | `%s` |\n", row.Type, cmp.Or(row.Method, "any"),
-			decidedBy[ruleOfRow(row).kind], row.Class, strings.Join(row.Codes, "`, `"))
-	}
-	for _, table := range []string{table, byType} {
-		if !strings.Contains(docs, "\n\n"+table+"\n") {
-			t.Errorf("docs/errors.md must hold this table:\n\n%s", table)
+		if row.Class != "" {
+			assert.Contains(t, precedence, Class(row.Class))
 		}
 	}
 }

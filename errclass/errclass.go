@@ -22,6 +22,10 @@
 // Classify reads azcore's errors, network errors and credential errors. It also reads the printed errors
 // of azcore, hashicorp/go-azure-sdk and go-autorest, so an error that was flattened with %+v keeps its
 // class.
+// A printed error has no headers, and go-azure-sdk's has no details, so classify the original if you have it.
+//
+// A network error is Transient, but a bad certificate or URL is Invalid. A credential error is Unauthenticated, or
+// Transient if the login service is down. A body may be JSON, XML or HTML, and may be empty or cut short.
 package errclass
 
 import (
@@ -38,6 +42,10 @@ const (
 	Unknown Class = "unknown"
 	// NotFound means that the target itself does not exist. It is never given for a wrong type,
 	// api-version or subscription, for a missing referenced resource, or inside a failed operation.
+	//
+	// It can be about another resource in two cases, so read the resource to be sure. One is a 404 on a status URL
+	// with the code ResourceNotFound, ParentResourceNotFound or ResourceGroupNotFound, since some status URLs lie
+	// under the deleted resource. The other is a printed error that shows neither the URL nor the call.
 	NotFound Class = "not_found"
 	// InUse means that another resource must be deleted or detached first.
 	InUse Class = "in_use"
@@ -89,6 +97,9 @@ type Info struct {
 	// Blockers are the whole ARM ids of the resources in the way, for InUse, Busy and DependencyFailed.
 	// They leave out the request's target. For Locked they are the locked scopes, which may include the
 	// target.
+	//
+	// Each is listed once, as the message spells it. An id that starts at its namespace gets the request's group, and
+	// Network's name for a scale set's NIC, with pipes for slashes, becomes the id under the scale set.
 	//
 	// Warning: the ids come from a message, and may be wrong or stale. Read a blocker before you change
 	// or delete it.

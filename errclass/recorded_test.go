@@ -78,7 +78,7 @@ func TestReportedErrors(t *testing.T) {
 	for _, r := range reported(t) {
 		info := errclass.Classify(r.err())
 		if r.Missed {
-			assert.NotEqual(t, r.Class, info.Class, "%s is right now: drop its mark, and mend the count in docs/errors.md", r.Name)
+			assert.NotEqual(t, r.Class, info.Class, "%s is right now: drop its mark, and mend the count in docs/measurements.md", r.Name)
 			continue
 		}
 		assert.Equal(t, r.Class, info.Class, r.Name)

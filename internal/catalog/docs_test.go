@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -48,6 +49,36 @@ func tables() string {
 		"A watcher needs the place that it sends to only until all that it watches is gone. These types are watchers:\n\n%s\n"+
 		"ARM refuses to delete these guarded types while they are in use, so a failed search for users does not block them:\n\n%s",
 		typesWith(catalog.Watcher), typesWith(catalog.Guarded))
+	return b.String() + codeTables()
+}
+
+var decidedBy = map[errcode.Kind]string{
+	errcode.Specific: "the code", errcode.Stateful: "the state in the message",
+	errcode.Wrapper: "its causes", errcode.Vague: "message, causes, status",
+}
+
+// codeTables lists the codes from which package errclass takes a class.
+func codeTables() string {
+	var b strings.Builder
+	b.WriteString("\n## Error codes\n\n" +
+		"These codes decide an error's [class](errors.md). Case does not matter. Where \"Decided by\" is not \"the code\", the class is\n" +
+		"only the fallback.\n\n| Decided by | Class | Codes |\n|---|---|---|\n")
+	for _, r := range errcode.Common {
+		fmt.Fprintf(&b, "| %s | %s | `%s` |\n", decidedBy[r.Kind], r.Class, strings.Join(slices.Sorted(slices.Values(r.Codes)), "`, `"))
+	}
+	b.WriteString("\nA row for a resource type overrules the table above, and also covers the types nested in that type.\n\n" +
+		"| Resource type | Method | Decided by | Class | Codes |\n|---|---|---|---|---|\n")
+	for _, r := range errcode.Services {
+		if r.Class == "" {
+			continue
+		}
+		kind := errcode.Specific
+		if r.Vague {
+			kind = errcode.Vague
+		}
+		fmt.Fprintf(&b, "| %s | %s | %s | %s | `%s` |\n", r.Type, cmp.Or(r.Method, "any"),
+			decidedBy[kind], r.Class, strings.Join(r.Codes, "`, `"))
+	}
 	return b.String()
 }
 

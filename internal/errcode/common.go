@@ -3,7 +3,7 @@ package errcode
 import "strings"
 
 // Common holds the codes whose class is the same for every request, and those whose words would mislead.
-// docs/errors.md lists it.
+// docs/services.md lists it.
 var Common = []struct {
 	Kind  Kind
 	Class Class

@@ -42,7 +42,7 @@ var (
 )
 
 // Services comes from recorded traffic, public bug reports and Microsoft's documents. It is sorted by type.
-// docs/errors.md lists the classes, and docs/services.md the lasting refusals.
+// docs/services.md lists the classes and the lasting refusals.
 var Services = []Row{
 	{Type: "Microsoft.App/connectedEnvironments", Method: "DELETE", Class: InUse, Codes: split(`100026`)},
 	{Type: "Microsoft.App/managedEnvironments", Method: "DELETE", Class: InUse, Codes: split(`
