@@ -20,7 +20,7 @@ import (
 
 // client sends all of the provider's requests to ARM. Terraform works on ten resources at once, each in
 // its own call. Their deletes share one deleter.Client, so they share a request budget, and writes under
-// one parent run one at a time.
+// one parent run one at a time. Writes and reads go through an arm.Client, so they are outside that budget.
 type client struct {
 	arm     *arm.Client
 	deleter *deleter.Client
