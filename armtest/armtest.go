@@ -5,7 +5,8 @@
 // By default it serves in process, so under testing/synctest an hour of Azure's time costs
 // milliseconds. For a client in another process, set [Options.Listen].
 //
-// It is a model made from recordings and documentation, not Azure. docs/armtest.md lists its rules.
+// It is a model made from recordings and documentation, not Azure. docs/armtest.md gives its general rules, and
+// the files table_*.go and service_*.go in internal/fakearm declare those of each service.
 package armtest
 
 import (
@@ -77,7 +78,7 @@ func (s *Server) ClientOptions() *arm.ClientOptions { return s.fake.ClientOption
 func (s *Server) Credential() azcore.TokenCredential { return s.fake.Credential() }
 
 // URL is the ARM endpoint, the token audience and the login host, with no final slash. Without Listen
-// only Transport can reach it.
+// only Transport can reach it. It serves OpenID discovery and /metadata/endpoints too.
 func (s *Server) URL() string { return s.fake.URL() }
 
 // Transport sends every request to the server, whatever host it names.
@@ -92,7 +93,12 @@ func (s *Server) Certificate() []byte { return s.fake.Certificate() }
 // is added.
 //
 // Missing groups and parents are created, and back references are worked out. Load resources that
-// refer to each other in one call.
+// refer to each other in one call. A child may stand inside its parent, alone, or both; the lone copy wins. Load also
+// adds what Azure would have made, such as a scale set's instances or a cluster's node group.
+//
+// Loading an id again is an edit, which keeps the resource's GUIDs. After a [Server.Remove] it makes a new resource,
+// with new GUIDs unless the body has them. The creation time is the body's "createdTime" or its own, or else the time
+// of the load. "createdTime": null leaves it out of listings.
 func (s *Server) Load(bodies ...json.RawMessage) error {
 	if err := s.fake.Load(bodies...); err != nil {
 		return fmt.Errorf("armtest: %w", err)
@@ -114,7 +120,8 @@ func (s *Server) Handle(pattern string, h http.Handler) {
 	s.fake.Handle(pattern, h)
 }
 
-// Exists reports whether a resource or group truly exists, whatever a fault lets clients see.
+// Exists reports whether a resource or group truly exists, whatever a fault lets clients see. A soft-deleted
+// resource does not exist.
 //
 // Exists, Body, Remove and GoneAt panic on a malformed id. To say that it does not exist would let a test
 // with a mistyped id pass.

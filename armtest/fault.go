@@ -43,13 +43,16 @@ const (
 	EarlyNotFound FaultKind = "early_not_found"
 )
 
-// These kinds match, by ID and Path, the resource that comes or goes.
+// These kinds match, by ID and Path, the resource that comes or goes, and take no Method. A resource that is loaded
+// after the Inject counts as new.
 const (
 	// StaleReference keeps all that a resource used in use for Lag after it was deleted or let go. For a
-	// machine, its NIC is then refused with NicInUse, naming a machine that is gone.
+	// machine, its NIC is then refused with NicInUse, naming a machine that is gone. It matches the holder: the
+	// machine, and not its NIC.
 	StaleReference FaultKind = "stale_reference"
 	// ReserveNIC refuses the delete of a deleted machine's NIC with NicReservedForAnotherVm for Lag, by default
-	// 180 s. It matches the machine or the NIC, and each NIC counts as one match.
+	// 180 s. It matches the machine or the NIC, and each NIC counts as one match. The message states 180 seconds,
+	// divided by TimeScale, whatever Lag is.
 	ReserveNIC FaultKind = "reserve_nic"
 	// LagReads has a GET miss a new resource, and find a deleted one, for Lag.
 	LagReads FaultKind = "lag_reads"

@@ -8,7 +8,7 @@ import (
 
 // action is a POST to a resource.
 type action struct {
-	seconds    float64 // 0: done when it answers
+	seconds    float64 // inferred for every action; 0: done when it answers
 	status     int     // of a synchronous answer; default 200
 	interrupts bool    // it is accepted while an operation runs
 	refuse     []rule

@@ -16,6 +16,7 @@ type behavior struct {
 	// endsEarly is how long before the resource has gone its delete reports success.
 	endsEarly time.Duration
 	// oneAtATime refuses a write or delete while another runs on such a child of the same top-level resource.
+	// Most of these codes and wordings are inferred.
 	oneAtATime *errorTemplate
 
 	// alwaysExists is the name of a setting that can be read whenever its parent exists, or anyName.
@@ -37,6 +38,7 @@ type behavior struct {
 	staysWhen       condition
 	insteadOfDelete effect
 	// afterDelete runs however the resource went. Its children have gone, and what it owns has not yet.
+	// Every delay in such an effect is inferred.
 	afterDelete effect
 	// afterOwnDelete runs last, and only where a client's DELETE addressed the resource itself.
 	afterOwnDelete effect

@@ -39,6 +39,7 @@ func (s *Server) delete(c *call) (*reply, *armError) {
 		s.remove(n)
 		return respond(http.StatusOK, nil), nil
 	}
+	// That a repeated DELETE joins the running one, except in Compute, is inferred.
 	if n.deleting() && (!n.is(compute) || n.op.readsAbsent) {
 		return s.accepted(c, n.op, http.StatusAccepted), nil
 	}
@@ -143,6 +144,7 @@ func (s *Server) remove(n *node) {
 	for _, o := range owned {
 		s.remove(o)
 	}
+	// That a deleteOption leaves behind what is locked or still in use is inferred.
 	for _, o := range optional {
 		s.removeIfFree(o)
 	}

@@ -13,6 +13,10 @@
 // which cover all types, and in the service_ files, which give a behavior for each type that has one of its own.
 // The functions in seed.go return bodies for Load that make up a realistic instance of a service.
 //
+// A comment says "inferred" where no recording or document settles a rule. Where a refusal itself is inferred, the
+// sources show only that other tools take a step before the delete. The status of a refusal is inferred too wherever
+// its report gave none.
+//
 // Nothing runs in the background. The end of an operation is an event on a heap, and each request or
 // inspection first plays the events that are due, so the fake works under testing/synctest.
 package fakearm

@@ -24,6 +24,7 @@ var (
 )
 
 // filterFields lists what each listing can be filtered by. Any other listing refuses a $filter.
+// That locks take atScope() is inferred.
 var filterFields = map[string]map[string]bool{
 	resourcesType:      set("name", "resourcetype", "location", "resourcegroup", "tagname", "tagvalue"),
 	groupType:          set("tagname", "tagvalue"),

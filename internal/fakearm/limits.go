@@ -167,6 +167,7 @@ type window struct {
 }
 
 // Storage's limits. Azure counts them for each region, and the fake for the whole subscription.
+// The code and the wording of the 429 are inferred.
 var (
 	storageLists  = []window{{"List_ObservationWindow_00:05:00", 100, 5 * time.Minute}}
 	storageReads  = []window{{"Read_ObservationWindow_00:05:00", 800, 5 * time.Minute}}

@@ -144,7 +144,7 @@ func (s *Server) busy(method string, p path, up *node) *armError {
 	case p.is(compute) && op.method == http.MethodDelete:
 		return markedForDeletion(method, n)
 	case p.is(compute), method == http.MethodDelete:
-		return nil // the newer operation preempts the older
+		return nil // the newer operation preempts the older, which is inferred outside Compute
 	}
 	return failure(http.StatusConflict, "AnotherOperationInProgress",
 		"Another operation on this or dependent resource is in progress. To retrieve status of the operation use uri: %s.", op.id)

@@ -150,7 +150,7 @@ func (s *Server) ownedLocked(n *node) *armError {
 	return nil
 }
 
-// precondition checks If-Match and If-None-Match against n, which may be nil.
+// precondition checks If-Match and If-None-Match against n, which may be nil. For Network the wording is inferred.
 func precondition(c *call, n *node) *armError {
 	switch {
 	case c.IfMatch != "" && n == nil,

@@ -11,6 +11,7 @@ import (
 )
 
 // softDelete says what a provider keeps of a deleted resource. Paths have the placeholders of subject.expand.
+// The bodies of remains that hold no name are inferred.
 type softDelete struct {
 	when      condition // default: always
 	days      int
@@ -25,7 +26,7 @@ type softDelete struct {
 	purgeMethod string // POST to path/purge, or DELETE of path; "": no purge
 	purge       timing
 	afterPurge  effect // also when the remains expire
-	protectedBy string // the field that forbids a purge
+	protectedBy string // the field that forbids a purge; the code and wording of that refusal are inferred
 
 	// nameTaken refuses a new resource of the old id or, with globalName, of the old name in any group.
 	nameTaken  *errorTemplate

@@ -88,6 +88,7 @@ func (s *Server) notFound(p path) *armError {
 		missing.relative(), p.group)
 }
 
+// notAllowed answers a method that the type lacks. The 405 is inferred for a child that has no PUT or DELETE.
 func notAllowed(c *call) *armError {
 	return failure(http.StatusMethodNotAllowed, "MethodNotAllowed", "The requested resource does not support http method '%s'.", c.Method)
 }

@@ -43,6 +43,7 @@ var aiServices = behaviors{
 	}},
 	mlWorkspaceType + "/computes": {
 		refuseDelete: []rule{{
+			// The code and the wording are inferred.
 			when:   allOf(has("computeType"), not(param("underlyingResourceAction", "Delete", "Detach"))),
 			answer: badRequest("BadRequest", "The query parameter underlyingResourceAction is required, and must be Delete or Detach."),
 		}},

@@ -10,7 +10,7 @@ const apiServiceType = "microsoft.apimanagement/service"
 // Only a service with a gatewayUrl, as every real one has, insists on the header.
 var needsIfMatch = rule{when: allOf(lacksIfMatch, exists(topLevel, has("gatewayUrl"))), answer: badRequest("ValidationError", "The If-Match header is required.")}
 
-// The specification requires If-Match on these deletes. No recording shows a delete without it.
+// The specification requires If-Match on these deletes. No recording shows a delete without it, so the refusal is inferred.
 var apiChild = behavior{refuseDelete: []rule{needsIfMatch}}
 
 var productSubscriptions = referrers(apiServiceType+"/subscriptions", "scope")

@@ -49,6 +49,7 @@ func typeContainer(item subject) {
 	}
 }
 
+// The codes and wordings are inferred for an immutable vault, a soft-deleted item, and a backup vault and its policies.
 var backupServices = behaviors{
 	recoveryVaultType: {
 		refuseWrite: []rule{keepImmutability, {

@@ -32,7 +32,8 @@ var computeServices = behaviors{
 
 	"microsoft.virtualmachineimages/imagetemplates": {
 		// A staging group that the user brought stays.
-		afterStore:   when(not(has("stagingResourceGroup")), manageGroup("exactStagingResourceGroup")),
+		afterStore: when(not(has("stagingResourceGroup")), manageGroup("exactStagingResourceGroup")),
+		// That ARM refuses this is inferred, and so are the code and the wording.
 		refuseDelete: []rule{{when: isBuilding, answer: conflict("Conflict", "The image template {name} cannot be deleted while a build is running.")}},
 		actions:      map[string]action{"cancel": {seconds: 30, effect: when(isBuilding, setField("lastRunStatus.runState", "Canceled"))}},
 	},
@@ -54,6 +55,7 @@ var computeServices = behaviors{
 			answer: badRequest("400", "The SessionHostPool could not be deleted because it still has SessionHosts associated with it."),
 		},
 		{
+			// That ARM refuses this is inferred, and so are the code and the wording.
 			blockers: referrers("microsoft.desktopvirtualization/applicationgroups", "hostPoolArmPath"),
 			answer:   badRequest("400", "The SessionHostPool could not be deleted because it still has ApplicationGroups associated with it."),
 		},

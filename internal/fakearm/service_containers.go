@@ -15,12 +15,13 @@ var containerServices = behaviors{
 	clusterType: {afterStore: manageGroup("nodeResourceGroup")},
 	agentPoolType: {
 		refuseDelete: []rule{{
+			// The code and the wording are inferred.
 			when:   allOf(is("mode", "System"), not(exists(via(parent, below(agentPoolType)), is("mode", "System")))),
 			answer: badRequest("OperationNotAllowed", "There has to be at least one system agent pool."),
 		}},
 		afterOwnDelete: each(scaleSetsOfPool, remove),
 	},
-	environmentType: {afterStore: manageGroup("infrastructureResourceGroup")},
+	environmentType: {afterStore: manageGroup("infrastructureResourceGroup")}, // inferred
 
 	"microsoft.kubernetesconfiguration/extensions":         removedByAgent,
 	"microsoft.kubernetesconfiguration/fluxconfigurations": removedByAgent,

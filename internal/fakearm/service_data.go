@@ -14,9 +14,11 @@ var dataServices = behaviors{
 		afterDelete: when(allOf(is("isUcEnabled", "true"), not(param("forceDeletion", "true"))),
 			each(managedGroup, each(where(children, not(isCatalogStorage)), remove), setField("/managedBy", nil))),
 	},
+	// These two managed groups are inferred.
 	"microsoft.synapse/workspaces": {afterStore: manageGroup("managedResourceGroupName")},
 	"microsoft.purview/accounts":   {afterStore: manageGroup("managedResourceGroupName")},
 
+	// Data Factory's refusals are inferred, with their codes and wordings.
 	factoryType: {refuseDelete: []rule{{
 		blockers: where(below(factoryType+"/integrationruntimes"), isStartedRuntime),
 		answer:   badRequest("BadRequest", "The factory cannot be deleted while an integration runtime is started."),

@@ -42,6 +42,7 @@ var databaseServices = behaviors{
 		alwaysExists: "default", staysWhen: always, insteadOfDelete: setField("azureADOnlyAuthentication", false),
 	},
 
+	// The codes and wordings of PostgreSQL's refusals are inferred.
 	postgresType: {refuseDelete: []rule{{
 		blockers: where(referrers(postgresType, "sourceServerResourceId"), is("replicationRole", "AsyncReplica", "GeoAsyncReplica")),
 		answer:   badRequest("ServerHasReplicas", "Server {name} cannot be deleted while it has read replicas."),

@@ -27,6 +27,7 @@ var keyVault = behaviors{
 		listings:    []string{"{subscription}/providers/Microsoft.KeyVault/deletedManagedHSMs"},
 		idField:     "mhsmId",
 		purgeMethod: http.MethodPost, purge: timing{style: Location, write: 155}, protectedBy: "enablePurgeProtection",
+		// The code and the wording are inferred.
 		nameTaken:  new(conflict("ConflictError", "A managed HSM with the same name already exists in deleted state.")),
 		globalName: true, recoverWhen: is("createMode", "recover"),
 	}},

@@ -35,6 +35,7 @@ var managementServices = behaviors{
 	"microsoft.resources/deployments": {
 		refuseWrite: refuseTemplates,
 		refuseDelete: []rule{{
+			// The code and the wording are inferred.
 			when:   anyOf(isRunning, isDeploying),
 			answer: conflict("DeploymentActive", "Unable to delete deployment '{name}', because it is still active."),
 		}},
@@ -61,6 +62,7 @@ var managementServices = behaviors{
 	"microsoft.resources/tags":                 unmodelledWrite("the tags API; PATCH the resource itself"),
 	"microsoft.blueprint/blueprintassignments": unmodelledWrite("the assignment of a blueprint"),
 
+	// This refusal is inferred.
 	managementGroupType: {refuseDelete: []rule{{
 		blockers: membersOfManagementGroup,
 		answer:   badRequest("BadRequest", "The management group '{name}' cannot be deleted, because it has children."),
@@ -86,6 +88,7 @@ var managementServices = behaviors{
 		listings:    []string{"{subscription}/providers/Microsoft.AppConfiguration/deletedConfigurationStores"},
 		idField:     "configurationStoreId",
 		purgeMethod: http.MethodPost, purge: instant, protectedBy: "enablePurgeProtection",
+		// The code and the wording are inferred.
 		nameTaken:  new(conflict("NameUnavailable", "The specified name is already in use.")),
 		globalName: true, recoverWhen: is("createMode", "Recover"),
 	}},

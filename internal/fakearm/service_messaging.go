@@ -26,12 +26,14 @@ var (
 				setField("partnerNamespace", ""), setField("role", "PrimaryNotReplicating"), setField("provisioningState", succeeded))),
 		}},
 	}
+	// That ARM refuses this is inferred, and so are the code and the wording.
 	namespaceRule = behavior{refuseDelete: []rule{{
 		when:   isNamed("RootManageSharedAccessKey"),
 		answer: badRequest("BadRequest", "The default authorization rule {name} cannot be deleted."),
 	}}}
 )
 
+// messagingNamespace refuses the delete of an unsettled or paired namespace. Both refusals are inferred.
 func messagingNamespace(typ string) behavior {
 	return behavior{refuseDelete: []rule{
 		{when: is("status", "Creating", "Activating"), answer: conflict("Conflict", "Namespace {name} is in transition. Please try again later.")},

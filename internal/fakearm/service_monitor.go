@@ -43,6 +43,7 @@ var monitorServices = behaviors{
 		},
 	},
 	workspaceType + "/tables": {refuseDelete: []rule{{
+		// The code and the wording are inferred.
 		when:   not(anyOf(nameEndsWith("_CL"), nameEndsWith("_SRCH"), nameEndsWith("_RST"))),
 		answer: badRequest("InvalidParameter", "Table {name} is provided by Microsoft and cannot be deleted."),
 	}}},
@@ -65,5 +66,5 @@ var monitorServices = behaviors{
 	},
 	// The managed group stays behind while something is associated with a rule in it.
 	"microsoft.monitor/accounts": {afterDelete: each(where(managedGroup, exists(via(below(ruleType), ruleAssociations))), setField("/managedBy", nil))},
-	diagnosticSettingType:        {outlivesParent: true},
+	diagnosticSettingType:        {outlivesParent: true}, // inferred
 }

@@ -90,6 +90,7 @@ var networkServices = behaviors{
 	network + "virtualhubs/hubvirtualnetworkconnections": sharedTurn,
 	network + "virtualhubs/hubroutetables":               sharedTurn,
 	network + "virtualhubs/bgpconnections":               sharedTurn,
+	// That ARM refuses the next three deletes is inferred.
 	network + "virtualhubs": {refuseDelete: []rule{{
 		blockers: below(network+"virtualhubs/routingintent", network+"virtualhubs/ipconfigurations"), answer: inferredRefusal,
 	}}},

@@ -14,6 +14,7 @@ var (
 	shareSnapshots = below(storageType + "/fileservices/shares/snapshots")
 )
 
+// The codes and wordings are inferred for a legal hold, a missing If-Match, and Storage Sync.
 var storageServices = behaviors{
 	storageType: {
 		refuseDelete: []rule{

@@ -19,7 +19,7 @@ func (p path) isStaticSiteSettings() bool {
 	return isConfig && containsFold([]string{"appsettings", "functionappsettings"}, p.name)
 }
 
-// visible is the body of n as a client may see it.
+// visible is the body of n as a client may see it. That a GET of secret settings answers 200 with empty properties is inferred.
 func (s *Server) visible(n *node) object {
 	body := s.render(n, true)
 	if n.isSecretConfig() {

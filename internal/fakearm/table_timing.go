@@ -19,7 +19,8 @@ const (
 	Sync
 )
 
-// timing is the median behaviour of a type in recordings. Durations of writes are estimates.
+// timing is the median behaviour of a type in recordings. The durations of all writes are inferred, and so are
+// those of Network's deletes, which recordings only bracket.
 type timing struct {
 	style         Style
 	delete, write float64 // seconds
@@ -32,7 +33,7 @@ var (
 	doubling = []int{10, 10, 20, 20, 40, 40, 80, 160, 100}
 	instant  = timing{style: Sync}
 
-	// Types with no row of their own; a child of any other provider than Network is synchronous.
+	// These are inferred, for types with no row of their own. A child of any other provider than Network is synchronous.
 	usualTiming  = timing{BothHeaders, 10, 5, ten}
 	networkChild = timing{BothHeaders, 3, 2, ten}
 )

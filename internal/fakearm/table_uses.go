@@ -31,6 +31,9 @@ const (
 )
 
 // uses is searched in order.
+//
+// The names of service association links are inferred, except App Service's. So is a subnet's refusal that names a
+// cluster or another injected service: Azure names what that service has put in the subnet.
 var uses = []*use{
 	{target: subnetType, holder: "applicationgateways/gatewayipconfigurations", via: "subnet", back: "applicationGatewayIPConfigurations"},
 	{target: subnetType, holder: "privatelinkconfigurations/ipconfigurations", via: "subnet", back: "privateLinkIpConfigurations"},
@@ -194,7 +197,8 @@ type errorTemplate struct {
 
 const subnetInUse = "Subnet {name} is in use by {user} and cannot be deleted. In order to delete the subnet, delete all the resources within the subnet. See aka.ms/deletesubnet."
 
-// refusals is keyed by the type that is deleted or, failing that, by that of its child in use.
+// refusals is keyed by the type that is deleted or, failing that, by that of its child in use. The wording for a
+// virtual WAN is inferred.
 var refusals = map[string]errorTemplate{
 	subnetType:                      {http.StatusBadRequest, "InUseSubnetCannotBeDeleted", subnetInUse},
 	nicType:                         {http.StatusBadRequest, "NicInUse", "Network Interface {id} is used by existing resource {user}. In order to delete the network interface, it must be dissociated from the resource. To learn more, see aka.ms/deletenic."},
@@ -231,10 +235,12 @@ var refusalsFor = map[string]map[string]errorTemplate{
 	},
 }
 
-// inferredRefusal stands in where no refusal was recorded.
+// inferredRefusal stands in where no refusal was recorded, as for a NAT gateway, a firewall policy, a disk encryption
+// set or a pool that a NIC uses. Its code is made up, and Azure may allow some of those deletes.
 var inferredRefusal = errorTemplate{http.StatusBadRequest, "InUseResourceCannotBeDeleted", "Resource {id} is in use by {user} and cannot be deleted."}
 
-// ownedRefusals is keyed by the type of the owned resource. Only the NIC's is recorded.
+// ownedRefusals is keyed by the type of the owned resource. Only the NIC's is recorded. The group's is inferred:
+// AKS refuses the delete of a live cluster's node group only if that group is locked down.
 var ownedRefusals = map[string]errorTemplate{
 	nicType:   {http.StatusBadRequest, "NicInUseWithPrivateEndpoint", "Network interface {id} cannot be deleted because it is currently in use with an private endpoint ({owner})."},
 	groupType: {http.StatusForbidden, "DenyAssignmentAuthorizationFailed", "The client '" + principal + "' with object id '" + principal + "' has permission to perform action 'Microsoft.Resources/subscriptions/resourceGroups/delete' on scope '{id}'; however, the access is denied because of the deny assignment with name 'node resource group deny assignment created by {owner}' at scope '{id}'."},

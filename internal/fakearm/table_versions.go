@@ -7,7 +7,7 @@ var armVersions = []string{
 }
 
 // versions is keyed by type or by namespace. As in ARM, previews often head a list, and the last
-// entry, which serves as defaultApiVersion, is years old.
+// entry, which serves as defaultApiVersion, is years old. The lists are inferred.
 var versions = map[string][]string{
 	"microsoft.network": {
 		"2025-05-01-preview", "2025-03-01", "2025-01-01", "2024-07-01", "2024-05-01", "2024-03-01", "2024-01-01",

@@ -105,7 +105,7 @@ func (s *Server) requestedBody(c *call, n *node) (object, error) {
 			keepLinkedFields(n, body)
 		}
 		body = without(body, withheld...).(object)
-		// azurerm sends it empty, and sees a change where it comes back.
+		// That Compute drops it is inferred: azurerm sends it empty, and sees a change where it comes back.
 		if props := at[object](body, "properties"); len(at[object](props, "additionalCapabilities")) == 0 {
 			delete(props, "additionalCapabilities")
 		}
