@@ -32,17 +32,24 @@ func (i identity) hideIDs(text string) string {
 	return text
 }
 
-// describe says who is signed in. Only the token tells that for the Azure CLI.
-func (i identity) describe(token string) string {
-	var claims struct {
-		UPN, AppID, TID string
-		UniqueName      string `json:"unique_name"`
-	}
+// tokenClaims is what an access token says about its owner.
+type tokenClaims struct {
+	UPN, AppID, TID string
+	UniqueName      string `json:"unique_name"`
+}
+
+// claimsOf reads a token without verifying it. A token need not be readable, and its claims are then empty.
+func claimsOf(token string) (claims tokenClaims) {
 	if parts := strings.Split(token, "."); len(parts) == 3 {
-		// A token need not be readable. The name then stays unknown.
 		payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
 		_ = json.Unmarshal(payload, &claims)
 	}
+	return claims
+}
+
+// describe says who is signed in. Only the token tells that for the Azure CLI.
+func (i identity) describe(token string) string {
+	claims := claimsOf(token)
 	name := cmp.Or(claims.UPN, claims.UniqueName)
 	if app := cmp.Or(i.client, claims.AppID); name == "" && app != "" {
 		name = "the app " + app

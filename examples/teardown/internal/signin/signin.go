@@ -11,7 +11,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 
 	"github.com/disarm/disarm/examples/teardown/internal/misuse"
 )
@@ -76,13 +75,4 @@ func azureIdentity(at authority) (identity, error) {
 		sendChain:    sendChain == "1" || strings.EqualFold(sendChain, "true"),
 		otherTenants: strings.FieldsFunc(os.Getenv("AZURE_ADDITIONALLY_ALLOWED_TENANTS"), func(r rune) bool { return r == ';' }),
 	}.identity(at)
-}
-
-func cliIdentity() (who identity, err error) {
-	who.source = "the Azure CLI"
-	if who.tenant, err = variable("AZURE_TENANT_ID").id(); err != nil {
-		return who, err
-	}
-	who.credential, err = azidentity.NewAzureCLICredential(&azidentity.AzureCLICredentialOptions{TenantID: who.tenant})
-	return who, err
 }
