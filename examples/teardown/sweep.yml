@@ -12,6 +12,7 @@ on:
         default: false
 
 permissions:
+  contents: read # to check out the tool
   id-token: write # to sign in to Azure without a secret
 
 concurrency: sweep
@@ -21,16 +22,33 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 70
     steps:
-      - uses: actions/setup-go@v6
+      # This code gets the right to delete, so it comes from your own copy of disarm, at a commit that you have reviewed.
+      - name: Check the variables
+        env:
+          DISARM_REPOSITORY: ${{ vars.DISARM_REPOSITORY }}
+          DISARM_COMMIT: ${{ vars.DISARM_COMMIT }}
+        run: |
+          if [[ $DISARM_REPOSITORY != */* || ! $DISARM_COMMIT =~ ^[0-9a-f]{40}$ ]]; then
+            echo "::error::Set the variables DISARM_REPOSITORY, as OWNER/NAME, and DISARM_COMMIT, as a full commit hash."
+            exit 1
+          fi
+
+      - uses: actions/checkout@v7
+        with:
+          repository: ${{ vars.DISARM_REPOSITORY }}
+          ref: ${{ vars.DISARM_COMMIT }}
+          token: ${{ secrets.DISARM_TOKEN || github.token }} # the job's own token cannot read another private repository
+          persist-credentials: false
+
+      - uses: actions/setup-go@v7
         with:
           go-version: stable
           cache: false
 
       - name: Install teardown
-        # Replace "latest" with the version that you have reviewed.
-        run: go install github.com/disarm/disarm/examples/teardown@latest
+        run: go install ./examples/teardown
 
-      - uses: azure/login@v2
+      - uses: azure/login@v3
         with:
           client-id: ${{ vars.AZURE_CLIENT_ID }}
           tenant-id: ${{ vars.AZURE_TENANT_ID }}
@@ -49,7 +67,7 @@ jobs:
           # Stop, with a report, before the token expires: the Azure CLI cannot renew this sign-in.
           teardown "${flags[@]}" --deadline 55m --summary "$GITHUB_STEP_SUMMARY" > sweep.json
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: sweep
