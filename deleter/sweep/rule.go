@@ -35,7 +35,8 @@ type Rule struct {
 	//	1806775200             Unix seconds, of ten digits
 	//
 	// Ten digits are unreadable if they give a time before 2014, when ARM began, or if they can also
-	// be a date and an hour, as 2027040318 can.
+	// be a date and an hour, as 2027040318 can. Any other ten digits count as Unix seconds, even a
+	// ticket number. A date before 2000 is unreadable, since programs write such dates for "not set".
 	ExpiryTag string
 
 	// OlderThan decides for the groups without ExpiryTag. If only ExpiryTag is set, they are spared.

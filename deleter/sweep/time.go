@@ -72,7 +72,8 @@ func parseUnixSeconds(digits string) (time.Time, error) {
 
 func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// createdTime returns when a listed group or resource was created, if the listing says so.
+// createdTime returns when a listed group or resource was created, if the listing says so. Azure does not
+// promise the field for a group, and no recording shows it there.
 func createdTime(r *store.Document) (time.Time, bool) {
 	text, _ := r.Body["createdTime"].(string)
 	created, err := time.Parse(time.RFC3339, text)

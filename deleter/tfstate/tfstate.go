@@ -51,7 +51,9 @@ type Skipped struct {
 
 // Read takes a state file (format 4), or the output of "terraform show -json", as UTF-8. It does
 // no other I/O. A state with no resources is not an error. For a state of format 1, 2 or 3, the
-// error says how to upgrade it.
+// error says how to upgrade it with "terraform state pull", which unlike "terraform show" needs no
+// provider. The upgraded state can lack the dependencies; package deleter still finds the order from
+// the resources themselves.
 //
 // URL escapes in an id, such as %20, are decoded. A resource is skipped if an escape could change
 // what its id addresses, as %2F would.

@@ -80,7 +80,9 @@ func ReadFile(path string, stdin io.Reader) (*Input, error) {
 	return in, nil
 }
 
-// Parse reads an input of any form.
+// Parse reads an input of any form, with any line ends, and tells the form from the text. A list with one id on each
+// line may have quotes, comment lines and a heading. A CSV heading may stand below a "#TYPE" or "sep=;" line, but not
+// below a title.
 func Parse(r io.Reader) (*Input, error) {
 	text, err := textfile.Read(r)
 	if err != nil {

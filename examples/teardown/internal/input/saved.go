@@ -9,7 +9,8 @@ import (
 	"github.com/disarm/disarm/examples/teardown/internal/ids"
 )
 
-// SavedPlan is a plan that was read back. A run of it deletes only what it lists.
+// SavedPlan is a plan that was read back. A run of it deletes only what it lists. If a parent cannot be deleted, the
+// run leaves its children too, except those that the input named.
 type SavedPlan struct {
 	deleter.Plan
 	Request  Request

@@ -43,6 +43,9 @@ func (p *SavedPlan) checkTakenOut() error {
 // onceSteps returns ids that were certainly steps when the plan was saved. A step's With and Uses
 // prove nothing, since they may name what never was in the graph. Nor does a group among the
 // request's ids, which has no step under --empty.
+//
+// A plan of an earlier release has no TakenAlong. In such a plan this misses a tied disk under --empty, a group that
+// goes along, and in version 1 some children. Only --keep is sure to leave those.
 func (p *SavedPlan) onceSteps() []string {
 	named := append(slices.DeleteFunc(slices.Clone(p.Request.IDs), ids.IsGroup), p.Request.TakenAlong...)
 	seen := make(map[*deleter.Edge]bool) // thousands of steps can share one list

@@ -1,5 +1,9 @@
 // Package journal records a run in a file of JSON lines. Each line is on disk before its method returns, so a
 // process that is killed leaves a true record.
+//
+// A write is recorded once, and not for its retries. What goes along with another resource, such as a server's
+// databases, has its id in the outcome's "with", but no body. Once the journal has failed, the run still puts its
+// changes back, without a record.
 package journal
 
 import (

@@ -16,10 +16,10 @@ import (
 // sweptGroup is a sweep's choice as it is shown: with its secrets redacted, and in the light of the plan.
 type sweptGroup struct {
 	ID      string            `json:"id"`
-	Chosen  bool              `json:"chosen"`
+	Chosen  bool              `json:"chosen"` // a group that is not chosen can still go with its manager, and Why then says so
 	Why     string            `json:"why"`
-	Due     time.Time         `json:"due,omitzero"`
-	DueSoon bool              `json:"dueSoon,omitempty"`
+	Due     time.Time         `json:"due,omitzero"`      // zero if it is never due, or the time is unknown
+	DueSoon bool              `json:"dueSoon,omitempty"` // it is spared, and will be due within --due-within
 	Tags    map[string]string `json:"tags"`
 
 	spared bool // it is not chosen, and does not go with its manager either

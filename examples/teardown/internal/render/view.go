@@ -1,5 +1,9 @@
 // Package render writes a job's plan, progress and report, for people and for programs. It decides nothing, and
 // sends nothing.
+//
+// The text and the Markdown have the same sections, and leave out those that are empty. A plan shows what would happen
+// under the given approvals. The text fits in 80 columns, and counts resources by type, so that the plan for hundreds
+// of them fits on a screen. The layout of both may change, but the JSON only gains fields.
 package render
 
 import (
