@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 var (
 	table  = flag.Bool("table", false, "measure every client on every estate, and print the tables")
 	seed   = flag.Uint64("seed", 1, "with -table, the first seed")
-	update = flag.Bool("update", false, "with -table, also write them and the chart to docs/")
+	update = flag.Bool("update", false, "with -table, also write their summary and the chart to docs/")
 )
 
 var models = []bench.Client{AzureRM, AzAPI, CLI, Unlimited}
@@ -60,21 +60,25 @@ func TestTable(t *testing.T) {
 		t.Skip("it takes minutes, and runs with -table")
 	}
 	fmt.Print("Simulated: a fake ARM, a virtual clock, and models of the other tools.\n\n")
-	var tables []string
-	add := func(table string) {
-		fmt.Println(table)
-		tables = append(tables, table)
-	}
 	groupDelete := recordedGroupDelete(t)
+	var results []result
 	for _, c := range comparisons() {
-		add(Table(t, c.estate, *seed, c.seeds, groupDelete, slices.Concat([]bench.Client{bench.Applying}, c.others)...))
+		r := compare(t, c.estate, *seed, c.seeds, groupDelete, slices.Concat([]bench.Client{bench.Applying}, c.others)...)
+		fmt.Println(r.detail())
+		results = append(results, r)
 	}
-	add(CaseTable(t,
-		bench.Outage(100), bench.UnreadableUsers(50), bench.LastingRefusal(), bench.FailingOperation(), bench.StuckChildren(12),
-		bench.DeadCredential(125), bench.ThrottledProvider(2000), bench.Detach(500, 6), bench.Detach(5000, 0), bench.PlanMachines(400),
-		bench.PlanOutsideUsers(500), bench.ManyChildren(1000), bench.KeptElsewhere(10000), bench.KeptElsewhereWithRoles(10000),
-		bench.KeptApps(100), bench.KeptAppsElsewhere(30), bench.Polling(time.Minute), bench.Polling(time.Hour),
-	))
+	shown := measureCases(t,
+		bench.Outage(100), bench.LastingRefusal(), bench.StuckChildren(12), bench.DeadCredential(125), bench.ThrottledProvider(2000),
+		bench.PlanMachines(400),
+	)
+	others := measureCases(t,
+		bench.UnreadableUsers(50), bench.FailingOperation(), bench.Detach(500, 6), bench.Detach(5000, 0), bench.PlanOutsideUsers(500),
+		bench.ManyChildren(1000), bench.KeptElsewhere(10000), bench.KeptElsewhereWithRoles(10000), bench.KeptApps(100),
+		bench.KeptAppsElsewhere(30), bench.Polling(time.Minute), bench.Polling(time.Hour),
+	)
+	fmt.Println(caseTable(slices.Concat(shown, others)))
+	tables := summary(results)
+	fmt.Print("### All estates\n\n", tables)
 	if !*update {
 		return
 	}
@@ -83,7 +87,7 @@ func TestTable(t *testing.T) {
 	require.NoError(t, err)
 	generated := regexp.MustCompile(`(?s)<!-- tables -->.*<!-- end of tables -->`)
 	require.Regexp(t, generated, string(text))
-	text = generated.ReplaceAllLiteral(text, []byte("<!-- tables -->\n"+strings.Join(tables, "\n")+"\n<!-- end of tables -->"))
+	text = generated.ReplaceAllLiteral(text, []byte("<!-- tables -->\n"+tables+"\n"+caseSummary(shown, others)+"\n<!-- end of tables -->"))
 	require.NoError(t, os.WriteFile(page, text, 0o644))
 	require.NoError(t, os.WriteFile("../docs/timeline.svg", []byte(timeline(t, bench.Machines(20))), 0o644))
 }
@@ -131,14 +135,14 @@ func TestTheModelOfAzureRM(t *testing.T) {
 }
 
 func TestTableHasARowForEachClient(t *testing.T) {
-	text := Table(t, bench.Machines(1), 1, 2, GroupDelete{withMachine: []time.Duration{time.Hour}}, bench.Discovered, AzAPI)
+	text := compare(t, bench.Machines(1), 1, 2, GroupDelete{withMachine: []time.Duration{time.Hour}}, bench.Discovered, AzAPI).detail()
 	assert.Contains(t, text, "11 resources. The floor is 5")
 	assert.Regexp(t, `\| disarm, with Discover \|( \d+ \| \*\*1\.\d\d\*\* \| \d+ \| 0 \| 0 \|){2}\n\| Model of Terraform with azapi \|`, text)
 }
 
 func TestTableSaysWhereDisarmLoses(t *testing.T) {
 	table := func(extra ...time.Duration) string {
-		return Table(t, bench.Machines(1), 1, 1, GroupDelete{withMachine: extra}, bench.Applying)
+		return compare(t, bench.Machines(1), 1, 1, GroupDelete{withMachine: extra}, bench.Applying).detail()
 	}
 	assert.Regexp(t, `--no-wait. \|( \d+ \| \*\*0\.\d\d\*\* \| 1 \| 0 \| 0 \|){2}\n\n\*\*disarm loses .* by \d+ s\. .* in 100% of`, table(0))
 	assert.Regexp(t, `\n\ndisarm is \d+ s ahead .* in [45]\d% of`, table(0, time.Hour))
@@ -146,9 +150,10 @@ func TestTableSaysWhereDisarmLoses(t *testing.T) {
 }
 
 func TestCaseTableShowsEachFigureBesideItsLimit(t *testing.T) {
-	assert.Regexp(t, `\| A refusal that never passes \| \d+ DELETEs; 10(\.\d)? minutes \| 25 DELETEs \|`, CaseTable(t, bench.LastingRefusal()))
+	assert.Regexp(t, `\| A refusal that never passes \| \d+ DELETEs; 10(\.\d)? minutes \| 25 DELETEs \|`,
+		caseTable(measureCases(t, bench.LastingRefusal())))
 	over := bench.Case{Name: "Over", Measure: func(*testing.T) []bench.Figure { return []bench.Figure{{Value: 7125, Limit: 6000, Unit: "requests"}} }}
-	assert.Contains(t, CaseTable(t, over), "| Over | **7125 requests, over the limit** | 6000 requests |")
+	assert.Contains(t, caseTable(measureCases(t, over)), "| Over | **7125 requests, over the limit** | 6000 requests |")
 }
 
 func TestChartHasABarForEachDelete(t *testing.T) {

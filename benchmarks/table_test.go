@@ -27,11 +27,15 @@ func (s sample) seconds() float64 {
 	return s.mean(func(r bench.Run) float64 { return r.Time.Seconds() })
 }
 
+func (s sample) requests() float64 {
+	return s.meanCount(func(r bench.Run) int { return len(r.Requests) })
+}
+
 // cells gives the time, the ratio, and the requests: all, throttled and refused.
 func (s sample) cells() string {
 	return fmt.Sprintf(" %.0f | **%.2f** | %.0f | %s | %s |",
 		s.seconds(), s.mean(bench.Run.Ratio),
-		s.meanCount(func(r bench.Run) int { return len(r.Requests) }), rounded(s.meanCount(bench.Run.Throttled)), rounded(s.meanCount(bench.Run.Refused)))
+		s.requests(), rounded(s.meanCount(bench.Run.Throttled)), rounded(s.meanCount(bench.Run.Refused)))
 }
 
 // rounded is "0" only for none at all.
@@ -42,45 +46,64 @@ func rounded(mean float64) string {
 	return fmt.Sprintf("%.0f", mean)
 }
 
-// Table measures each client on the estate, with and without Retry-After, and returns Markdown. Each figure is the
-// mean over the seeds. The last row is that of groupDelete, and the text says how it compares with the first client.
-func Table(t *testing.T, e *bench.Estate, firstSeed, seeds uint64, groupDelete GroupDelete, clients ...bench.Client) string {
+// row is the runs of one client on one estate.
+type row struct {
+	name               string
+	runs, noRetryAfter sample
+}
+
+// result is all that was measured on one estate.
+type result struct {
+	estate  *bench.Estate
+	rows    []row   // disarm's main row is the first
+	drawn   sample  // the draws of the model of `az group delete`
+	quicker float64 // the share of those draws that beat the first row, with Retry-After
+}
+
+// compare measures each client on the estate, once for each seed, with and without Retry-After.
+func compare(t *testing.T, e *bench.Estate, firstSeed, seeds uint64, groupDelete GroupDelete, clients ...bench.Client) result {
 	t.Helper()
-	var rows strings.Builder
-	var samples []sample // two for each client
-	for _, client := range clients {
-		fmt.Fprintf(&rows, "| %s |", client.Name)
-		for _, noRetryAfter := range []bool{false, true} {
-			var runs sample
-			for seed := range seeds {
-				runs = append(runs, bench.Measure(t, e, client, bench.Conditions{Seed: firstSeed + seed, NoRetryAfter: noRetryAfter}))
-			}
-			rows.WriteString(runs.cells())
-			samples = append(samples, runs)
+	measure := func(client bench.Client, noRetryAfter bool) (runs sample) {
+		for seed := range seeds {
+			runs = append(runs, bench.Measure(t, e, client, bench.Conditions{Seed: firstSeed + seed, NoRetryAfter: noRetryAfter}))
 		}
-		rows.WriteString("\n")
+		return runs
 	}
-	ours := samples[0]
-	var drawn sample
-	var quicker float64 // the share of the draws
+	r := result{estate: e}
+	for _, client := range clients {
+		r.rows = append(r.rows, row{client.Name, measure(client, false), measure(client, true)})
+	}
+	ours := r.rows[0].runs
 	for i, run := range ours {
 		seed := firstSeed + uint64(i)
 		groups := bench.GroupsOf(t, e, bench.Conditions{Seed: seed})
 		for _, took := range groupDelete.Times(groups, seed) {
-			drawn = append(drawn, bench.Run{Time: took, Floor: run.Floor, Requests: make([]fakearm.Request, len(groups))})
+			r.drawn = append(r.drawn, bench.Run{Time: took, Floor: run.Floor, Requests: make([]fakearm.Request, len(groups))})
 			if took < run.Time {
-				quicker += 1 / float64(drawsPerSeed*len(ours))
+				r.quicker += 1 / float64(drawsPerSeed*len(ours))
 			}
 		}
 	}
-	fmt.Fprintf(&rows, "| %s |%s%[2]s\n", groupDeleteName, drawn.cells())
+	return r
+}
 
+// detail is a table in Markdown, with a row for each client. Each figure is the mean over the seeds. The last row is
+// that of `az group delete`, and the text says how it compares with the first.
+func (r result) detail() string {
+	var rows strings.Builder
+	for _, row := range r.rows {
+		fmt.Fprintf(&rows, "| %s |%s%s\n", row.name, row.runs.cells(), row.noRetryAfter.cells())
+	}
+	fmt.Fprintf(&rows, "| %s |%s%[2]s\n", groupDeleteName, r.drawn.cells())
+
+	e, ours := r.estate, r.rows[0].runs
 	floor := ours.mean(func(r bench.Run) float64 { return r.Floor.Seconds() })
 	polled := ours.mean(func(r bench.Run) float64 { return r.PolledFloor.Seconds() / r.Floor.Seconds() })
 	return fmt.Sprintf("### %s\n\n%d resources. The floor is %.0f s, and the polled floor %.2f times that. ", e.Name, len(e.Resources), floor, polled) +
 		fmt.Sprintf("The first row's left half takes **%.2f** times the polled floor.\n\n", ours.mean(bench.Run.PolledRatio)) +
 		"| Simulated | Time, s | × floor | Requests | Throttled | Refused | No Retry-After: time, s | × floor | Requests | Throttled | Refused |\n" +
-		"|---|" + strings.Repeat("--:|", 10) + "\n" + rows.String() + "\n" + verdict(ours.seconds(), samples[1].seconds(), drawn.seconds(), quicker)
+		"|---|" + strings.Repeat("--:|", 10) + "\n" + rows.String() + "\n" +
+		verdict(ours.seconds(), r.rows[0].noRetryAfter.seconds(), r.drawn.seconds(), r.quicker)
 }
 
 // verdict says whether disarm loses to the delete of whole groups, by their mean times in seconds. quicker is the share
@@ -98,14 +121,27 @@ func verdict(ours, oursWithoutRetryAfter, theirs, quicker float64) string {
 	return fmt.Sprintf("%s That model beats the first row's left half in %.0f%% of its draws.\n", text, 100*quicker)
 }
 
-// CaseTable measures each case once, and returns Markdown.
-func CaseTable(t *testing.T, cases ...bench.Case) string {
+// caseResult is the figures of one case.
+type caseResult struct {
+	name    string
+	figures []bench.Figure
+}
+
+func measureCases(t *testing.T, cases ...bench.Case) (results []caseResult) {
 	t.Helper()
+	for _, c := range cases {
+		results = append(results, caseResult{c.Name, c.Measure(t)})
+	}
+	return results
+}
+
+// caseTable is Markdown that shows each figure beside its limit.
+func caseTable(results []caseResult) string {
 	var text strings.Builder
 	text.WriteString("### Failures, plans and polls\n\n| Simulated | Measured | At most |\n|---|---|---|\n")
-	for _, c := range cases {
+	for _, r := range results {
 		var values, limits []string
-		for _, f := range c.Measure(t) {
+		for _, f := range r.figures {
 			value := quantity(f.Value, f.Unit)
 			if !f.Holds() {
 				value = "**" + value + ", over the limit**"
@@ -114,7 +150,7 @@ func CaseTable(t *testing.T, cases ...bench.Case) string {
 				limits = append(limits, quantity(f.Limit, f.Unit))
 			}
 		}
-		fmt.Fprintf(&text, "| %s | %s | %s |\n", c.Name, strings.Join(values, "; "), strings.Join(limits, "; "))
+		fmt.Fprintf(&text, "| %s | %s | %s |\n", r.name, strings.Join(values, "; "), strings.Join(limits, "; "))
 	}
 	return text.String()
 }
