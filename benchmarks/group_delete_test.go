@@ -26,7 +26,18 @@ const (
 
 // GroupDelete is the model of `az group delete --no-wait` for every group. The fake could only guess how ARM empties a
 // group, so the model sends it nothing. A group takes its own critical path, plus what a comparable recorded group took
-// beyond its critical path.
+// beyond its critical path. The time runs until the last group is gone, not until the command returns. A few slow
+// recordings raise the mean, so the tables also give the share of draws that beat disarm.
+//
+// The model favours the command:
+//
+//   - It has no Keep, no plan, no check for users in other groups, and no report.
+//   - It is given only the groups that can go, which are 170 of the sweep's 200. disarm also deletes what can go in the others.
+//   - ARM is taken to be as quick with 400 machines, or 170 groups at once, as with one small group. That is not known: no
+//     recorded group has more than 25 resources or two machines.
+//   - The CLI's start-up is left out, and so are the polls that would tell the caller of the end.
+//
+// The recordings are few, and come from test suites. None has an application gateway, and none of their deletes failed.
 type GroupDelete struct {
 	// These hold that extra time for each recording. ARM is much slower if a group has a machine.
 	withMachine, without []time.Duration

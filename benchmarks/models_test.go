@@ -54,7 +54,9 @@ func model(name string, teardown func(*tool, context.Context) error) bench.Clien
 }
 
 // azurerm reads some types before their delete, and holds a network's mutex for the whole delete of
-// a NIC or a subnet in it.
+// a NIC or a subnet in it. It has ten slots, polls after Retry-After or 10 s, and waits 10 s before it
+// lists and deletes a group. That pace is partly inferred. It leaves out the refresh, the associations
+// of subnets and NSGs, scaling a scale set to zero, and the read after a machine's delete.
 func (t *tool) azurerm(ctx context.Context) error {
 	mutexes := t.mutexes()
 	return t.walk(ctx, terraformSlots, func(ctx context.Context, r *bench.Resource) (err error) {
@@ -111,6 +113,7 @@ func networkOf(r *bench.Resource) *bench.Resource {
 	return nil
 }
 
+// azapi has ten slots and no mutexes, and polls after Retry-After or 10 s. It leaves out the refresh.
 func (t *tool) azapi(ctx context.Context) error {
 	return t.walk(ctx, terraformSlots, t.pollingEvery(terraformPoll))
 }
@@ -121,7 +124,8 @@ func (t *tool) unlimited(ctx context.Context) error {
 }
 
 // passes is `az resource delete --ids`, and then `az group delete` for all groups at once. The ids
-// are in the best order, users first, and leave the subnets to their network.
+// are in the best order, users first, and leave the subnets to their network. Each pass repeats
+// the deletes that the last one had refused. It leaves out starting up, and looking up api-versions.
 func (t *tool) passes(ctx context.Context) error {
 	var contents, groups []*bench.Resource
 	for _, r := range t.WithoutCascades() {

@@ -129,7 +129,8 @@ var mislabelled = map[string]string{
 }
 
 // Blocking too much makes people approve everything. So each top-level resource is the only target in turn, and
-// at most 2% of its blocks may come from a holder that does not need it.
+// at most 2% of its blocks may come from a holder that does not need it. A block is one other top-level resource that
+// the plan finds in its way. The needs are model-labelled, and a model wrote mislabelled after seeing the blocks.
 func TestFewBlocksLackALabelledNeed(t *testing.T) {
 	t.Parallel()
 	labels, estates := readNeedLabels(t), slices.Concat(recorded.Estates(t), recorded.PlatformEstates(t))

@@ -71,7 +71,8 @@ func requireSame(t *rapid.T, claim string, want, got outcomes, story *string, re
 }
 
 // TestPlanAndRunAgree checks that Expect and Outcomes come true, for DeleteInOrder and for Apply, and
-// that a Keep that matches nothing changes no outcome.
+// that a Keep that matches nothing changes no outcome. Outcomes is not checked where a NIC has failed,
+// since a plan shows no repair.
 func TestPlanAndRunAgree(t *testing.T) {
 	var story string
 	defer func() { t.Log(story) }()

@@ -40,6 +40,11 @@ func (d draw) obstacles(e *estate) (faults []fakearm.Fault) {
 }
 
 // TestWhatStaysIsProtected checks promises 1 to 4 where resources turn out to stay, for DeleteInOrder and for Apply.
+// It reads the fake an hour after the run.
+//
+// It excuses needs that the run cannot see: the settings of an app outside the graph, settings that a lock hides, and the
+// children of an outside user. It also lets a DNS link lose its network, an alert lose its action group once the watched
+// resource has gone, and a graph of one added resource remove what is under that resource or owned by it.
 func TestWhatStaysIsProtected(t *testing.T) {
 	var story string
 	defer func() { t.Log(story) }()

@@ -1,6 +1,16 @@
 // Command azurerm tests the fake against a client written by others. In each trial terraform-provider-azurerm
 // builds estate.tf on a fake of its own, and either Terraform or the teardown tool then removes it, on the
 // real clock. Run it through benchmarks/versus-azurerm.
+//
+// The provider is unmodified, and Terraform has its default parallelism. After the apply, a plan must show no
+// change, and the provider must have read back what Azure would assign, such as a distinct address for each machine.
+//
+// The clock starts with `terraform destroy -auto-approve` or `teardown --delete --yes`, and stops when the command
+// succeeds. It includes signing in, and the refresh or the discovery. The group must then be gone. A command that
+// fails is run again at once, which is the best case for it. The requests are those to ARM, over all runs.
+//
+// The fake serves TLS on loopback, with no jitter. Its durations come from the same recordings that the library
+// was written from. The lag of the stale fake is chosen, not measured.
 package main
 
 import (

@@ -12,7 +12,8 @@ import (
 	"github.com/disarm/disarm/internal/fakearm"
 )
 
-// Case is a situation in which a run or a plan could take long, or cost much.
+// Case is a situation in which a run or a plan could take long, or cost much. It runs with the
+// deleter's defaults and one seed.
 type Case struct {
 	Name string
 	// Measure fails the test if the deleter's result is wrong. It does not compare the figures with their limits.
@@ -176,6 +177,7 @@ func (e *Estate) sharedNSG(n int) (nsg *Resource) {
 }
 
 // Detach is an NSG that has to be detached from n NICs, within so many minutes; 0 for any time.
+// Network allows 1,000 writes in five minutes, so 5,000 NICs cannot take less than 20 minutes.
 func Detach(n int, minutes float64) Case {
 	return single(fmt.Sprint("An NSG is detached from ", n, " independent NICs"), func(e *Estate) {
 		e.sharedNSG(n)
@@ -187,7 +189,8 @@ func Detach(n int, minutes float64) Case {
 	})
 }
 
-// PlanMachines is a plan with a Keep for Machines(n), which have been discovered.
+// PlanMachines is a plan with a Keep for Machines(n), which have been discovered. The requests of
+// Discover do not count.
 func PlanMachines(n int) Case {
 	return single(fmt.Sprint("`Plan` with a `Keep`, ", n, " machines"), func(e *Estate) {
 		e.machines("machines", n)

@@ -8,6 +8,15 @@
 //	run := bench.Measure(t, bench.Machines(20), bench.Discovered, bench.Conditions{Seed: 1})
 //	t.Log(run.Ratio()) // 1.14 means 14% over the floor
 //
+// The fake answers in 100 ms. It enforces ARM's documented buckets (250 reads and 200 deletes, refilled
+// at 25 and 10 a second), Network's limits for five minutes, and Compute's for each machine. It refuses
+// to delete what is in use, and refuses a second operation on one network. Only a [Case] injects faults.
+//
+// A delete takes its type's usual time in public recordings of small, idle resources, times a seeded
+// 0.7 to 1.3. Those times and each type's Retry-After are in internal/fakearm/table_timing.go. The
+// deleter's own estimates, which decide when it reads, come from the same recordings. So they fit the
+// fake better than they will fit Azure. TestSpeedWithPoorEstimates in deleter measures a bad fit.
+//
 // The comparisons with other tools are in the top-level folder benchmarks.
 package bench
 
@@ -249,7 +258,8 @@ func webApps(name string, zones bool) *Estate {
 }
 
 // Sweep is n groups like Machines(1), whose names start with "test". In every tenth, a NIC from another
-// group blocks the network. In every twentieth, a spare disk has the tag that Keep matches.
+// group blocks the network. In every twentieth, a spare disk has the tag that Keep matches. The
+// floor and Resources cover only what can go.
 func Sweep(n int) *Estate {
 	e := &Estate{Name: fmt.Sprint("A sweep of ", n, " groups")}
 	outside := e.add(nil, GroupType, "outside", object{})

@@ -38,7 +38,8 @@ func (e *Estate) floor(duration func(id string) time.Duration) time.Duration {
 // groupPoll is the Retry-After of a group's delete.
 const groupPoll = 15 * time.Second
 
-// polledFloor is the floor for a client that learns of a group's end only from a poll.
+// polledFloor is the floor for a client that learns of a group's end only from a poll. It rounds each
+// group's delete up to a multiple of groupPoll. A run can beat it, by putting off a poll.
 func (e *Estate) polledFloor(duration func(id string) time.Duration) time.Duration {
 	return e.floor(func(id string) time.Duration {
 		if strings.Contains(id, "/providers/") {

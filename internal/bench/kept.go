@@ -63,7 +63,8 @@ func (e *Estate) crowd(n int, grantedType string) {
 func KeptElsewhere(n int) Case { return keptElsewhere(n, StorageType, "") }
 
 // KeptElsewhereWithRoles is KeptElsewhere with role assignments on some of the other machines. Any kept resource may
-// hold one of them, so the body of each must be read.
+// hold one of them, so the body of each must be read. The subscription's listing may show a resource's principal, but
+// its silence proves nothing. That is why this case is over its limit on requests.
 func KeptElsewhereWithRoles(n int) Case {
 	return keptElsewhere(n, VMType, ", with roles on other machines")
 }
@@ -104,7 +105,8 @@ func KeptAppsElsewhere(n int) Case {
 	})
 }
 
-// keptApps returns the megabytes that Discover, Plan and Apply allocate.
+// keptApps returns the megabytes that Discover, Plan and Apply allocate. The fake's share counts too, and its Resource
+// Graph costs more than linearly, which shows from a few hundred apps on.
 func keptApps(t *testing.T, n int, elsewhere bool, want map[deleter.Outcome]int) float64 {
 	e := new(Estate)
 	group := e.add(nil, GroupType, "teardown", object{})
