@@ -82,8 +82,9 @@ func caseSummary(shown, others []caseResult) string {
 }
 
 func TestSummaryShowsWhereDisarmDoesWorse(t *testing.T) {
-	runs := func(seconds time.Duration, requests int) sample {
-		return sample{{Time: seconds * time.Second, Floor: 80 * time.Second, PolledFloor: 100 * time.Second, Requests: make([]fakearm.Request, requests)}}
+	runs := func(seconds, requests int) sample {
+		took := time.Duration(seconds) * time.Second
+		return sample{{Time: took, Floor: 80 * time.Second, PolledFloor: 100 * time.Second, Requests: make([]fakearm.Request, requests)}}
 	}
 	terraform := row{name: AzureRM.Name, runs: runs(300, 10)}
 	throttled := runs(110, 1)
