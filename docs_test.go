@@ -3,6 +3,7 @@ package disarm_test
 import (
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -68,6 +69,39 @@ func TestTheReadmeListsEveryPage(t *testing.T) {
 	for page := range pages {
 		if strings.HasPrefix(page, "docs/") {
 			assert.Contains(t, pages["README.md"], "]("+page+")")
+		}
+	}
+}
+
+var (
+	codeBlock = regexp.MustCompile("(?s)```.*?```")
+	link      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*?)\r?$`)
+)
+
+// anchorsOf returns the anchors that GitHub makes of a page's headings.
+func anchorsOf(page string) (anchors []string) {
+	for _, match := range heading.FindAllStringSubmatch(codeBlock.ReplaceAllString(page, ""), -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(match[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func TestLinksLeadSomewhere(t *testing.T) {
+	if _, err := os.Stat("internal/conformance"); err != nil {
+		t.Skip("the zip of this module leaves out the nested ones, which some pages link to")
+	}
+	pages := files(t, ".md")
+	for page, text := range pages {
+		for _, match := range link.FindAllStringSubmatch(codeBlock.ReplaceAllString(text, ""), -1) {
+			target, anchor := page, match[2]
+			if match[1] != "" {
+				target = path.Join(path.Dir(page), match[1])
+			}
+			if _, err := os.Stat(target); assert.NoError(t, err, page) && anchor != "" {
+				assert.Contains(t, anchorsOf(pages[target]), anchor, "%s links to %s", page, target)
+			}
 		}
 	}
 }
