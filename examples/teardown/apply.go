@@ -35,6 +35,7 @@ func (j *job) apply(ctx context.Context) error {
 	stopped := context.Cause(ctx)
 	stopped = cmp.Or(j.journal.End(report, stopped), stopped)
 	report.Results = append(report.Results, j.view.Unread...)
+	j.traceOutcomes(report)
 	j.warnOfRetagged()
 	if err := errors.Join(stopped, j.writeReport(j.view.Summarize(report, progress), stopped)); err != nil {
 		return err

@@ -70,6 +70,10 @@ func demo(ctx context.Context, sys system, opts *options) error {
 	}
 	opts.purge, opts.allow = true, input.Approvals{{Kind: deleter.ActionDetach}, {Kind: deleter.ActionUnlock}}
 	j := newJob(opts, sys)
+	if err := j.openTrace(); err != nil {
+		return err
+	}
+	defer j.closeTrace()
 	if err := j.connect(&signin.Session{Credential: server.Credential(), Options: *server.ClientOptions()}); err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,7 +28,8 @@ const (
 
 // options is a checked command line. The usage text explains the fields.
 type options struct {
-	args []string // as they were given
+	args  []string // as they were given
+	given []string // the names of the flags in args
 
 	ids, groups, subscriptions []string
 	idsFollowKeep              bool // as in "--keep A B"
@@ -48,7 +50,7 @@ type options struct {
 
 	verbose, detailedExitCode bool
 	format                    format
-	summary                   string
+	summary, trace            string
 	dueWithin                 time.Duration
 	auth                      signin.Source
 	cloud                     string
@@ -86,6 +88,7 @@ func (o *options) flagSet() *flag.FlagSet {
 		"journal":       once(&o.journal, nonEmpty),
 		"format":        oneOf(&o.format, "formats", formatText, formatJSON, formatMarkdown, formatMermaid),
 		"summary":       once(&o.summary, nonEmpty),
+		"trace":         once(&o.trace, nonEmpty),
 		"due-within":    once(&o.dueWithin, parseDuration),
 		"auth":          oneOf(&o.auth, "sources", signin.Azure, signin.Terraform),
 		"cloud":         once(&o.cloud, nonEmpty),
@@ -122,12 +125,10 @@ func parseFlags(args []string) (*options, error) {
 		return nil, fmt.Errorf("%q stands apart from the ids to delete; give those together, and each flag one value", flags.Arg(0))
 	}
 
-	notForDemo := o.ids != nil
-	flags.Visit(func(f *flag.Flag) {
-		notForDemo = notForDemo || f.Name != "demo" && f.Name != "format" && f.Name != "v"
-	})
-	if o.demo && notForDemo {
-		return nil, errors.New("--demo takes no ids, and no flag but --format and -v")
+	flags.Visit(func(f *flag.Flag) { o.given = append(o.given, f.Name) })
+	notForDemo := func(name string) bool { return !slices.Contains([]string{"demo", "format", "trace", "v"}, name) }
+	if o.demo && (o.ids != nil || slices.ContainsFunc(o.given, notForDemo)) {
+		return nil, errors.New("--demo takes no ids, and no flag but --format, --trace and -v")
 	}
 	return o, o.checkCombination()
 }

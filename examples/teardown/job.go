@@ -17,6 +17,7 @@ import (
 	"github.com/disarm/disarm/examples/teardown/internal/misuse"
 	"github.com/disarm/disarm/examples/teardown/internal/render"
 	"github.com/disarm/disarm/examples/teardown/internal/signin"
+	"github.com/disarm/disarm/internal/transcript"
 )
 
 // job is one use of the tool: it reads the input into a graph, plans, and perhaps applies that plan.
@@ -25,7 +26,8 @@ type job struct {
 	sys     system
 	client  *deleter.Client
 	who     string
-	journal *journal.Journal // nil without --journal
+	journal *journal.Journal     // nil without --journal
+	trace   *transcript.Recorder // nil without --trace
 
 	request input.Request
 	saved   *input.SavedPlan // nil for any other input
@@ -74,6 +76,10 @@ func (j *job) run(ctx context.Context) (err error) {
 		}
 		defer terminal.Close()
 	}
+	if err := j.openTrace(); err != nil {
+		return err
+	}
+	defer j.closeTrace()
 	if j.opts.delete && j.opts.journal != "" {
 		if j.journal, err = journal.Open(j.opts.journal); err != nil {
 			return misuse.Errorf("--journal %s: %w", j.opts.journal, err)
@@ -136,7 +142,11 @@ func (j *job) connect(session *signin.Session) (err error) {
 		}
 	}
 	j.who = session.Who
-	j.client, err = deleter.NewClient(session.Credential, &deleter.ClientOptions{ClientOptions: session.Options, OnThrottle: tell})
+	options := &deleter.ClientOptions{ClientOptions: session.Options, OnThrottle: tell}
+	if j.trace != nil {
+		j.trace.Attach(&options.ClientOptions)
+	}
+	j.client, err = deleter.NewClient(session.Credential, options)
 	return err
 }
 

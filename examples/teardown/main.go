@@ -4,7 +4,8 @@
 //	teardown -g NAME                show the plan, and stop
 //	teardown -g NAME --delete       ask, and then delete
 //
-// It uses only the library's public API. docs/teardown.md is its manual.
+// It plans and deletes through the library's public API alone. It uses internal packages only to write transcripts and
+// to hide secrets. docs/teardown.md is its manual.
 package main
 
 import (

@@ -22,10 +22,8 @@ func (j *job) openSummary() error {
 		return misuse.Errorf("--summary: %w", err)
 	}
 	summary, _ := file.Stat()
-	for flag, path := range map[string]string{"--from": j.opts.from, "--journal": j.opts.journal} {
-		if other, err := os.Stat(path); err == nil && os.SameFile(summary, other) {
-			return errors.Join(misuse.Errorf("--summary names the file of %s, which it would spoil", flag), file.Close())
-		}
+	if flag := sharedWith(summary, map[string]string{"--from": j.opts.from, "--journal": j.opts.journal, "--trace": j.opts.trace}); flag != "" {
+		return errors.Join(misuse.Errorf("--summary names the file of %s, which it would spoil", flag), file.Close())
 	}
 	j.summary = file
 	return nil

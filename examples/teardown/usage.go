@@ -74,6 +74,8 @@ Output and sign-in:
   -v                   show every step, with whole ids
   --format FORMAT      text (default), json, markdown, or for a plan mermaid
   --summary FILE       also append the plan or report to FILE, as Markdown
+  --trace FILE         write each request and answer to FILE for a bug report,
+                       without secrets. Resource names stay: read it first
   --detailed-exitcode  exit with 3 if the plan has blockers
   --auth SOURCE        azure (default): the service principal of the AZURE_
                        variables, or else the Azure CLI's account
