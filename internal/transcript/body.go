@@ -12,13 +12,15 @@ import (
 )
 
 var (
-	commonValue = anyOf(`|\*|true|false|yes|no|none|null|default|enabled|disabled|allow|deny|unknown`)
+	commonValue = anyOf(`|\*|true|false|yes|no|none|null|default|enabled|disabled|allow|deny|unknown|(basic|standard|premium)(_[a-z\d]{1,7}){1,3}`)
 	timeShape   = anyOf(`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)? ?(Z|[+-]\d\d:?\d\d)?|-preview)?|\d\d?/\d\d?/\d{4}( [\d:]{4,8}( [AP]M)?)?|PT?(\d{1,4}[DHMS]T?){1,4}`)
 	typeShape   = anyOf(`microsoft\.[a-z][a-z\d.]*(/[a-z*][a-z\d.]*)+`)
 	urlShape    = anyOf(`[a-z][a-z\d+]{1,15}://\S+`)
 	hostShape   = anyOf(`([a-z\d*_-]+\.)+[a-z]{2,}\.?`)
 	nameShape   = regexp.MustCompile(`^[\pL\pN_$@*][\pL\pN_.()/-]*$`)
-	enumShape   = regexp.MustCompile(`^[\w*][\w .,/*()|-]*$`)
+	enumShape   = regexp.MustCompile(`^[\w .,/*()|-]+$`)
+
+	subscriptionID = anyOf(`/subscriptions/[^/]+`)
 
 	// A provider's member may have a number in it, as http20Enabled does. A name that a user chose may not, since
 	// that is how a password looks.
@@ -45,7 +47,11 @@ func (r *redactor) walk(value any, at place, messages *[]*string) any {
 	case map[string]any:
 		kept := make(map[string]any, len(value))
 		for _, name := range slices.Sorted(maps.Keys(value)) { // sorted, so that the numbering is the same each time
-			kept[r.key(name, at.zone)] = r.walk(value[name], at.inside(name, r.roleOf(name)), messages)
+			role := r.roleOf(name)
+			if name == "name" && isSubscription(value) {
+				role = holdsPrivate
+			}
+			kept[r.key(name, at.zone)] = r.walk(value[name], at.inside(name, role), messages)
 		}
 		return kept
 	case []any:
@@ -66,6 +72,13 @@ func (r *redactor) walk(value any, at place, messages *[]*string) any {
 		return r.value(value, at)
 	}
 	return value
+}
+
+// isSubscription recognises a subscription's row in Resource Graph, which has the display name as its name.
+func isSubscription(object map[string]any) bool {
+	id, _ := object["id"].(string)
+	kind, _ := object["type"].(string)
+	return subscriptionID.MatchString(id) || strings.EqualFold(kind, "Microsoft.Resources/subscriptions")
 }
 
 // value returns a string of a body if it is of a harmless kind, and otherwise its placeholder.
@@ -97,8 +110,8 @@ func (r *redactor) value(s string, at place) string {
 		return r.identities(s)
 	case at.role == holdsHost && hostShape.MatchString(s):
 		return r.host(s)
-	case at.role == holdsName && nameShape.MatchString(s) && !looksLikePassword(s) && r.isPlain(s),
-		at.role == holdsEnum && enumShape.MatchString(s) && !looksRandom(s) && r.isPlain(s):
+	case at.role == holdsName && nameShape.MatchString(s) && !looksLikePassword(s) && !r.isWatched(s) && isPlain(s),
+		at.role == holdsEnum && enumShape.MatchString(s) && !looksRandom(s) && isPlain(s):
 		r.show(s)
 		return r.identities(s)
 	}
@@ -142,7 +155,7 @@ func areIPs(s string) bool {
 }
 
 // isPlain reports whether a name or a word has nothing of a secret about it.
-func (r *redactor) isPlain(s string) bool {
+func isPlain(s string) bool {
 	if len(s) > longestName {
 		return false
 	}
@@ -158,7 +171,7 @@ func (r *redactor) key(name string, in zone) string {
 	if r.wasShown(name) {
 		return r.identities(name)
 	}
-	if (userKey.MatchString(name) || in >= schema && schemaKey.MatchString(name)) && !looksRandom(name) && r.isPlain(name) {
+	if (userKey.MatchString(name) || in >= schema && schemaKey.MatchString(name)) && !looksRandom(name) && isPlain(name) {
 		r.show(name)
 		return r.identities(name)
 	}

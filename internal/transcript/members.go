@@ -3,6 +3,7 @@ package transcript
 import (
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/disarm/disarm/internal/secret"
 )
@@ -34,7 +35,7 @@ const (
 	holdsError
 	holdsMessage
 	holdsNextLink
-	holdsHost
+	holdsHost // this and the roles below let a word stay
 	holdsName
 	holdsEnum
 )
@@ -45,18 +46,20 @@ var roles = []struct {
 	matches func(name string) bool
 }{
 	{holdsSettings, anyOf(`.*appsettings|connectionstrings`).MatchString},
+	// In a tag a connection is a connection string. In a body it is a link between two resources.
+	{unknown, anyOf(`.+connections?`).MatchString},
 	{holdsPrivate, secret.IsName},
 	{holdsPrivate, anyOf(`pin|.*(user|login|display|friendly|first|last|given|sur|full|principal|contact|owner|subscription|tenant|company|organization)_?name`).MatchString},
 	{holdsUserData, anyOf(`.*tags|tags.*|.*(parameters|parametervalues|variables|outputs|inputs|headers|metadata|labels|annotations|contacts?)|` +
-		`env|(protected|public)?settings|definition|template|(custom|type|extended|additional)properties|defaultvalue|configurations?|administrators?`).MatchString},
+		`description|notes?|comments?|env|(protected|public)?settings|definition|template|(custom|type|extended|additional)properties|defaultvalue|configurations?|administrators?`).MatchString},
 	{holdsItems, anyOf(`values?|data`).MatchString},
 	{holdsError, anyOf(`.*errors?`).MatchString},
-	{holdsMessage, anyOf(`.*message|details?|reason`).MatchString},
+	{holdsMessage, anyOf(`.*message(template)?|details?|reason`).MatchString},
 	{holdsNextLink, anyOf(`.*nextlink`).MatchString},
 	{holdsHost, anyOf(`.*(hosts?|hostnames?|fqdns?|domains?|domainname|server)`).MatchString},
 	{holdsName, anyOf(`.*(names?|resourcegroup|namespace)|target`).MatchString},
 	{holdsEnum, anyOf(`(error|status|extended)?code|.*(state|status|types?|kind|mode|tier|sku|size|family|locations?|region|zones?|level|option|method|` +
-		`actions?|access|protocol|direction|versions?|role|policy|policies|capabilities|source|groupids?|purpose|operation|portranges?)`).MatchString},
+		`actions?|access|protocol|direction|versions?|role|policy|policies|capabilities|source|groupids?|purpose|operation|portranges?|format|operationgroup|redundancy)`).MatchString},
 }
 
 // roleOf remembers its answers, since a listing repeats the same few names.
@@ -70,6 +73,10 @@ func (r *redactor) roleOf(name string) role {
 			found = rule.role
 			break
 		}
+	}
+	// Providers write their members in camel case. A name such as DB_NAME is a user's, so it vouches for nothing.
+	if found >= holdsHost && strings.ContainsAny(name, "_.- ") {
+		found = unknown
 	}
 	r.roles[name] = found
 	return found

@@ -38,9 +38,9 @@ func (r *redactor) hide(value string) string {
 	return standIn(r.hidden, value, func(n int) string {
 		placeholder := fmt.Sprint("hidden-", n)
 		// A message may repeat the whole value, or only the password in a command. Plain words are not watched for,
-		// or a tag "deleted" would take that word out of every message.
+		// or a tag "deleted" would take that word out of every message. Identities have stand-ins of their own.
 		for _, part := range append(strings.FieldsFunc(value, separatesValues), value) {
-			if len(part) >= shortestEcho && len(part) <= longestEcho && !isWords(strings.TrimRight(part, ".:")) {
+			if part = strings.TrimRight(part, ".:"); canEcho(part) && !isWords(part) && !isIdentity(part) && !areIPs(part) {
 				r.watchFor(part, placeholder)
 			}
 		}
@@ -52,9 +52,13 @@ func separatesValues(c rune) bool { return unicode.IsSpace(c) || strings.Contain
 
 func (r *redactor) wasHidden(value string) bool { return r.hidden[strings.ToLower(value)] != "" }
 
+func (r *redactor) isWatched(value string) bool { return r.echoes[lowerInPlace(value)] != "" }
+
+func canEcho(value string) bool { return shortestEcho <= len(value) && len(value) <= longestEcho }
+
 // watchFor has a value cut out of all later free text.
 func (r *redactor) watchFor(value, standIn string) {
-	if len(value) < shortestEcho || len(value) > longestEcho {
+	if !canEcho(value) {
 		return
 	}
 	for _, spelling := range []string{value, url.QueryEscape(value)} {
@@ -101,7 +105,7 @@ func (r *redactor) echoAt(text string, i int) string {
 }
 
 func continuesAsAddress(rest string) bool {
-	return strings.HasPrefix(rest, "@") || strings.HasPrefix(rest, "#ext#")
+	return slices.ContainsFunc([]string{"@", "%40", "#ext#", "%23ext"}, func(sign string) bool { return strings.HasPrefix(rest, sign) })
 }
 
 func splitsWord(text string, i int) bool {

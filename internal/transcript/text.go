@@ -18,10 +18,15 @@ var (
 	// longToken matches what package secret could take for a key, although it is an error's code or gets a stand-in.
 	longToken = regexp.MustCompile(`[\w+/=-]{32,}`)
 	// quoted lets an apostrophe inside a word pass.
-	quoted = regexp.MustCompile(`\B'(?:[^']|'\b)*'|"(?:[^"\\]|\\.)*"|‘[^‘’]*’|“[^“”]*”`)
-	token  = regexp.MustCompile(`[^\s"',;=()\[\]{}<>\x{E000}-\x{E01F}]*[^\s"',;=()\[\]{}<>.:\x{E000}-\x{E01F}]`)
-	words  = regexp.MustCompile(`^[A-Z]{0,4}[a-z]{1,15}(?:[A-Z]{1,4}[a-z]{1,15})*[A-Z]{0,4}$`)
-	mark   = regexp.MustCompile(`\x{E000}[\x{E010}-\x{E019}]+\x{E001}`)
+	quoted      = regexp.MustCompile(`\B'(?:[^']|'\b)*'|"(?:[^"\\]|\\.)*"|‘[^‘’]*’|“[^“”]*”`)
+	token       = regexp.MustCompile(`[^\s"',;=()\[\]{}<>\x{E000}-\x{E01F}]*[^\s"',;=()\[\]{}<>.:\x{E000}-\x{E01F}]`)
+	smallNumber = regexp.MustCompile(`^(?:\d{0,5}|\d\d:\d\d:\d\d| )$`)
+	// strayDomain is what is left of an address whose first part another rule has taken.
+	strayDomain = regexp.MustCompile(`[\x{E001}\]](?:@|%40)` + domainPattern)
+	words       = regexp.MustCompile(`^[A-Z]{0,4}[a-z]{1,15}(?:[A-Z]{1,4}[a-z]{1,15})*[A-Z]{0,4}$`)
+	// labelledFact matches what services append to their messages, such as "Time:2024-05-06T10:58:22Z" or the end of an id.
+	labelledFact = regexp.MustCompile(`^[A-Za-z]+:(?:\d{4}-[\d-]+T[\d:.]+Z|[[:xdigit:]-]{36})$|^/?[\w.-]*(?:/[\w.-]+){2,}$`)
+	mark         = regexp.MustCompile(`\x{E000}[\x{E010}-\x{E019}]+\x{E001}`)
 )
 
 // draft is a free text under treatment. Each finished part is swapped for a mark, so that no later rule spoils that
@@ -102,7 +107,7 @@ func (r *redactor) message(s string) string {
 	r.finishKnown(d)
 	d.text = secret.Redact(d.text) // before a placeholder can split a shape
 	d.text = token.ReplaceAllStringFunc(d.text, func(word string) string {
-		if _, harmless := r.byShape(word); harmless || !looksLikePassword(word) || r.areShown(word) {
+		if _, harmless := r.byShape(word); harmless || !looksLikePassword(word) || r.areShown(word) || labelledFact.MatchString(word) {
 			return word
 		}
 		return d.mark(r.hide(word))
@@ -119,7 +124,7 @@ func (r *redactor) quotation(q string, allowWords bool) string {
 	case ok:
 	case startsAsID.MatchString(inner):
 		kept = r.path(inner)
-	case strings.TrimSpace(inner) == "", r.areShown(inner), allowWords && isTerm(inner) && !r.wasHidden(inner):
+	case smallNumber.MatchString(inner), r.areShown(inner), allowWords && isTerm(inner) && !r.wasHidden(inner):
 		kept = r.identities(inner)
 	case r.domains[strings.ToLower(inner)] != "":
 		kept = r.domain(inner)
@@ -142,7 +147,7 @@ func (r *redactor) finishKnown(d *draft) {
 	})
 	d.text = r.replaceEchoes(d.text, d.mark)
 	d.text = longToken.ReplaceAllStringFunc(d.text, func(long string) string {
-		if isWords(long) || isIdentity(long) || r.wasShown(long) {
+		if isWords(long) || r.wasShown(long) || hexRun.MatchString(long) && isPlain(long) {
 			return d.mark(r.identities(long))
 		}
 		return long
@@ -150,7 +155,11 @@ func (r *redactor) finishKnown(d *draft) {
 }
 
 func (r *redactor) finishRest(d *draft) string {
-	return d.unmark(r.identities(secret.Redact(d.text)))
+	text := strayDomain.ReplaceAllStringFunc(secret.Redact(d.text), func(match string) string {
+		before, domain, _ := strings.Cut(strings.Replace(match, "%40", "@", 1), "@")
+		return before + "@" + r.domain(domain)
+	})
+	return d.unmark(r.identities(text))
 }
 
 // isWords reports whether s is one word, or several written as one.

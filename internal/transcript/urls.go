@@ -19,14 +19,14 @@ var (
 		`\.(com|net|io|us|cn|ms)|windows\.net|usgovcloudapi\.net|chinacloudapi\.cn|azmk8s\.io|azconfig\.io|trafficmanager\.net|cloudapp\.net|` +
 		`signalr\.net|microsoft\.com|aka\.ms|localhost)\.?`)
 	// hostWithNames matches the hosts whose paths name a key, a blob or a page of documentation.
-	hostWithNames = regexp.MustCompile(`(?i)\.(vault|managedhsm|core)\.|^(aka\.ms|(docs|learn|go)\.microsoft\.com)$`)
+	hostWithNames = regexp.MustCompile(`(?i)\.(vault|managedhsm|core)\.|^(aka\.ms|(azure|docs|learn|go)\.microsoft\.com)$`)
 
 	keptParameter = anyOf(`api-version|\$?(top|skip|expand|select|orderby)|linkid|force\w*|unmanageAction\.\w+`)
 )
 
 const (
 	// notInNames are the characters that tell a pair or a query from a resource's name.
-	notInNames = "=;&?\"\n"
+	notInNames = "=&?\"\n"
 	// longestName is what ARM allows. longestOperation is a GUID with a short prefix.
 	longestName, longestOperation = 260, 40
 )
