@@ -33,7 +33,8 @@ var (
 		`-----BEGIN (?s:.*?)(?:-----END [^-]*-----|$)`,
 		`\beyJ[\w-]{8,}\.[\w.-]+`, // a JWT
 		// A pair of a connection string, a query or JSON. Its value can hold spaces, up to a quote or a semicolon.
-		`[\w-]*(?:` + secretWords + `|key|signature|\bsig|\bpass)s?["']?\s*[=:]\s*(?:"[^"]*"|'[^']*'|[^;\n]*;)?\S*`,
+		// With no bound on the search for that semicolon, a long text of pairs would take quadratic time.
+		`[\w-]*(?:` + secretWords + `|key|signature|\bsig|\bpass)s?["']?\s*[=:]\s*(?:"[^"]*"|'[^']*'|[^;\n]{0,200};)?\S*`,
 		`\b(?:password|passphrase) is \S+`,
 		`[?&]code=\S+`, // the key of a function
 		`\bbearer [\w.~+/=-]{16,}`,

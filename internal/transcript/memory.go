@@ -130,7 +130,8 @@ func (r *redactor) wasShown(word string) bool { return r.shown[strings.ToLower(w
 
 // areShown reports whether all of a list or a part of an id, such as "shop/web-1", has been shown or is harmless.
 func (r *redactor) areShown(s string) bool {
-	if r.wasShown(s) {
+	// The deleter searches for "2fshop" too, which is how a name ends up in an escaped URL.
+	if r.wasShown(s) || r.wasShown(strings.TrimPrefix(s, "2f")) {
 		return true
 	}
 	for part := range strings.FieldsFuncSeq(s, func(c rune) bool { return c == '/' || c == ',' }) {

@@ -50,7 +50,7 @@ func TestWhatAMaintainerNeedsStays(t *testing.T) {
 	for name, value := range headers {
 		c.received.Set(name, value)
 	}
-	query := `resources | where id has_any ("GROUP", "checkout", "10.0.0.4") | project id, tags`
+	query := `resources | where id has_any ("GROUP", "checkout", "2fcheckout", "10.0.0.4") | project id, tags`
 	got := exchanges(t, record(t, c, call{method: http.MethodPost, url: graph, request: `{"query": ` + toJSON(strings.ReplaceAll(query, "GROUP", group[1:])) + `}`}))
 
 	assert.Equal(t, endpoint+strings.Replace(c.url, group, standInGroup, 1), got[0].URL)
