@@ -34,7 +34,7 @@ linters:
     rules:
       # azcore's pipeline reads and closes each body before it returns the response.
       - linters: [bodyclose]
-        path: (_test\.go|^lro/|^armretry/|^pager/|^deleter/|^internal/(apiversion|armclient|operation|ratelimit)/)
+        path: (_test\.go|^lro/|^armretry/|^pager/|^deleter/|^internal/(apiversion|armclient|live|operation|ratelimit)/)
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

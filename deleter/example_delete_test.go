@@ -22,7 +22,6 @@ func ExampleClient_Delete_staleRefusal() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer server.Close()
 	ctx, cred, options := context.Background(), server.Credential(), server.ClientOptions()
 
 	// cred and options are what your Azure SDK clients take.

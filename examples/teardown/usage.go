@@ -85,7 +85,7 @@ Output and sign-in:
   --demo               tear down a simulated estate; needs no account
   --version            print the version
 
-* can be repeated.  Exit codes: 0 done, 1 incomplete, 2 misuse.
+* can be repeated.  Exit codes: 0 done, 1 incomplete, 2 misuse, 3 blockers.
 `
 
 // version returns the line that --version prints.

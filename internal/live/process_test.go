@@ -115,7 +115,7 @@ func requireShareable(t *testing.T, server *armtest.Server, recorded, table stri
 	}
 	shared := strings.ToLower(recorded + table)
 	for _, text := range slices.Compact(slices.Sorted(slices.Values(private))) {
-		require.False(t, strings.Contains(shared, strings.ToLower(text)), "%q would be shared", text)
+		require.Zero(t, strings.Count(shared, strings.ToLower(text)), "%q would be shared", text)
 	}
 	events := make(map[string]int)
 	for line := range strings.Lines(recorded) {
