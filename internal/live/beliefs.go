@@ -34,10 +34,11 @@ var beliefs = []check{
 	{"A machine refuses a wrong ETag", (*suite).machineChecksETag},
 	{"If-None-Match keeps a PUT from replacing a resource", (*suite).ifNoneMatchIsChecked},
 	{"If-Match keeps a PUT from creating a deleted resource again", (*suite).ifMatchCreatesNothing},
+	{"If-Match: * does the same for a type that has no ETag", (*suite).ifMatchAnyCreatesNothing},
 	{"A resource that is written back keeps its references and its identity", (*suite).writingBackLosesNothing},
 	{"A resource that is created again can be told from the first", (*suite).namesakesDiffer},
 	{"A second DELETE joins the first, or is told to wait", (*suite).secondDeleteIsHarmless},
 	{"A network can be deleted while a DNS link names it", (*suite).linkedNetworkCanGo},
-	{"A diagnostic setting can be deleted after its resource", (*suite).diagnosticSettingOutlives},
+	{"A diagnostic setting can be read and deleted after its resource", (*suite).diagnosticSettingOutlives},
 	{"A group's contents are gone when its delete ends", (*suite).groupDeleteConfirmsContents},
 }

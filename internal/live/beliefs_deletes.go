@@ -2,9 +2,11 @@ package live
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/jsonpath"
 )
 
 // A second run, after a crash, sends the DELETE of what ARM is still deleting.
@@ -46,8 +48,7 @@ func (s *suite) diagnosticSettingOutlives(ctx context.Context) error {
 	if err := s.needProvider(ctx, "Microsoft.Insights"); err != nil {
 		return err
 	}
-	probe := s.probes + rulesType + "observed"
-	setting := probe + "/providers/Microsoft.Insights/diagnosticSettings/probe"
+	setting, probe := s.diagnosticSetting, parsed(s.diagnosticSetting).Parent().String()
 	if _, err := s.create(ctx, probe, s.rulesBody()); err != nil {
 		return err
 	}
@@ -58,23 +59,28 @@ func (s *suite) diagnosticSettingOutlives(ctx context.Context) error {
 	if err := s.plain.remove(ctx, probe); err != nil {
 		return err
 	}
-	if err := s.plain.expectPresent(ctx, setting); err != nil {
+	unreadable := s.plain.expectPresent(ctx, setting)
+	if err := errors.Join(unreadable, accepted(s.plain.complete(ctx, call{method: http.MethodDelete, path: setting}))); err != nil {
 		return err
-	}
-	if err := s.plain.complete(ctx, call{method: http.MethodDelete, path: setting}); err != nil {
-		return accepted(err)
 	}
 	return eventually(ctx, lag, func() error { return s.plain.expectGone(ctx, setting) })
 }
 
-// The deleter reports a resource as Deleted on the word of its group's delete, without a read of its own.
+// The deleter reports a resource as Deleted on the word of its group's delete, without a read of its own. ARM answers
+// such a read by itself once the group is gone, so the provider is asked about a subnet elsewhere that the resource used.
 func (s *suite) groupDeleteConfirmsContents(ctx context.Context) error {
-	probe := s.doomed + networkType + "contents"
-	if _, err := s.create(ctx, probe, s.networkBody()); err != nil {
+	network, nic := s.probes+networkType+"witness", s.doomed+nicType+"contents"
+	if err := s.createNetworkWithNIC(ctx, network, nic); err != nil {
 		return err
 	}
-	if err := s.plain.remove(ctx, s.doomed); err != nil {
+	if err := s.plain.complete(ctx, call{method: http.MethodDelete, path: s.doomed}); err != nil {
 		return err
 	}
-	return s.plain.expectGone(ctx, probe)
+	return eventually(ctx, lag, func() error {
+		subnet, err := s.plain.get(ctx, subnetOf(network))
+		if users := jsonpath.Texts(subnet, "properties.ipConfigurations.id"); len(users) > 0 {
+			return contradictionf("the subnet is still used by %v", users)
+		}
+		return err
+	})
 }

@@ -15,8 +15,15 @@ import (
 
 // This file checks Resource Graph, with the deleter's own queries. A user in another group is protected only if they find it.
 
+// search waits for its turn. The client would merge searches that overlap, and one's term could then find another's row.
 func (s *suite) search(ctx context.Context, terms ...string) listing {
-	return func() ([]*armclient.Document, error) { return s.arm.Search(ctx, terms) }
+	return func() ([]*armclient.Document, error) {
+		if err := s.searchTurn.Acquire(ctx, 1); err != nil {
+			return nil, err
+		}
+		defer s.searchTurn.Release(1)
+		return s.arm.Search(ctx, terms)
+	}
 }
 
 // The term is a network's id, which is only the beginning of the subnet's id in the user's body.
@@ -88,7 +95,7 @@ func (s *suite) searchTakesEveryTable(ctx context.Context) error {
 	for i := range 200 {
 		terms = append(terms, fmt.Sprintf("%sabsent-%d", s.main+networkType, i))
 	}
-	if _, err := s.arm.Search(ctx, terms); err != nil {
+	if _, err := s.search(ctx, terms...)(); err != nil {
 		return accepted(err)
 	}
 	for _, table := range append([]catalog.Table{catalog.MainTable()}, catalog.SideTables()...) {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -64,15 +65,23 @@ func (s *suite) ifNoneMatchIsChecked(ctx context.Context) error {
 
 // A detach or an undo must not bring back a resource that was deleted after the deleter had read it.
 func (s *suite) ifMatchCreatesNothing(ctx context.Context) error {
-	probe := s.probes + rulesType + "if-match"
-	old, err := s.create(ctx, probe, s.rulesBody())
+	return s.expectNoRevival(ctx, s.probes+rulesType+"if-match", s.rulesBody())
+}
+
+// For a resource that has no ETag, this is all that the deleter can send.
+func (s *suite) ifMatchAnyCreatesNothing(ctx context.Context) error {
+	return s.expectNoRevival(ctx, s.probes+identityType+"if-match-any", s.identityBody())
+}
+
+func (s *suite) expectNoRevival(ctx context.Context, probe string, body object) error {
+	old, err := s.create(ctx, probe, body)
 	if err != nil {
 		return err
 	}
 	if err := s.plain.remove(ctx, probe); err != nil {
 		return err
 	}
-	err = s.expectConditionFails(ctx, probe, s.rulesBody(), "If-Match", jsonpath.Text(old, "etag"))
+	err = s.expectConditionFails(ctx, probe, body, "If-Match", cmp.Or(jsonpath.Text(old, "etag"), "*"))
 	if isContradiction(err) && s.plain.expectGone(ctx, probe) == nil {
 		return nil // any refusal will do
 	}

@@ -90,7 +90,10 @@ func (s *suite) machineBody(size string) object {
 		"hardwareProfile": object{"vmSize": size},
 		"storageProfile": object{
 			"imageReference": object{"publisher": "Canonical", "offer": "ubuntu-24_04-lts", "sku": "server", "version": "latest"},
-			"osDisk":         object{"name": path.Base(s.disk), "createOption": "FromImage", "managedDisk": object{"storageAccountType": "StandardSSD_LRS"}},
+			"osDisk": object{
+				"name": path.Base(s.disk), "createOption": "FromImage", "deleteOption": "Delete",
+				"managedDisk": object{"storageAccountType": "StandardSSD_LRS"},
+			},
 		},
 		"osProfile":      object{"computerName": "machine", "adminUsername": "disarm", "adminPassword": rand.Text() + "a1!"},
 		"networkProfile": object{"networkInterfaces": []any{reference(s.machineNIC)}},

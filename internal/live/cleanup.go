@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/disarm/disarm/errclass"
@@ -17,23 +18,37 @@ import (
 
 const (
 	cleanUpTimeout = 15 * time.Minute
-	// cleanUpPause lies between two attempts. A deleted lock can hold for a while, and so can a create that was interrupted.
+	// cleanUpPause lies between two attempts. A deleted lock can hold for a while, and main can go only after user.
 	cleanUpPause    = 20 * time.Second
-	cleanUpAttempts = 6
+	cleanUpAttempts = 12
 )
 
 // cleanUp removes whatever the checks have left. It leaves the work to ARM's own delete of a group, since it is
-// needed most when the deleter has failed.
+// needed most when the deleter has failed. The groups go side by side, so that a slow one cannot keep the machine running.
 func (s *suite) cleanUp(ctx context.Context) error {
-	for attempt := 1; ; attempt++ {
-		var failures []error
-		for _, group := range s.groups() {
-			if err := s.removeGroup(ctx, group); err != nil {
-				failures = append(failures, fmt.Errorf("deleting %s: %w", group, err))
+	// The setting would outlive its group. It costs nothing, and most runs have none by now, so any answer will do.
+	quick, cancel := context.WithTimeout(ctx, cleanUpPause)
+	defer cancel()
+	_, _ = s.plain.send(quick, call{method: http.MethodDelete, path: s.diagnosticSetting})
+
+	groups := s.groups()
+	failures := make([]error, len(groups))
+	var removing sync.WaitGroup
+	for i, group := range groups {
+		removing.Go(func() {
+			if err := persist(ctx, func() error { return s.removeGroup(ctx, group) }); err != nil {
+				failures[i] = fmt.Errorf("deleting %s: %w", group, err)
 			}
-		}
-		err := errors.Join(append(failures, s.purgeVault(ctx))...)
-		if err == nil || attempt == cleanUpAttempts || wait.Sleep(ctx, cleanUpPause) != nil {
+		})
+	}
+	removing.Wait()
+	return errors.Join(append(failures, persist(ctx, func() error { return s.purgeVault(ctx) }))...)
+}
+
+// persist tries a few times, whatever the error is.
+func persist(ctx context.Context, try func() error) error {
+	for attempt := 1; ; attempt++ {
+		if err := try(); err == nil || attempt == cleanUpAttempts || wait.Sleep(ctx, cleanUpPause) != nil {
 			return err
 		}
 	}

@@ -185,7 +185,7 @@ func TestAContributorSkipsOnlyTheLocks(t *testing.T) {
 func TestWhatAPolicyOrAQuotaRefusesIsLeftOut(t *testing.T) {
 	for path, code := range map[string]string{
 		"/publicIPAddresses/": "RequestDisallowedByPolicy", "/storageAccounts/": "RequestDisallowedByPolicy", "/vaults/": "RequestDisallowedByPolicy",
-		"/privateDnsZones/": "RequestDisallowedByPolicy", "/virtualNetworks/": "RequestDisallowedByPolicy", "/virtualMachines/": "SkuNotAvailable",
+		"/privateDnsZones/": "RequestDisallowedByPolicy", "/virtualMachines/": "SkuNotAvailable",
 		"/networkSecurityGroups/": "RequestDisallowedByPolicy", "/userAssignedIdentities/": "RequestDisallowedByPolicy",
 	} {
 		t.Run(strings.Trim(path, "/"), func(t *testing.T) {
@@ -201,11 +201,44 @@ func TestWhatAPolicyOrAQuotaRefusesIsLeftOut(t *testing.T) {
 	}
 }
 
-func TestTheMachineTakesTheFirstSizeThatIsAvailable(t *testing.T) {
+func TestARunWithoutANetworkFails(t *testing.T) {
 	inTrial(t, func(t *testing.T, tr *trial) {
-		require.NoError(t, tr.server.Inject(armtest.Fault{Method: "PUT", ID: tr.machine, Count: 2, Status: 409, Code: "SkuNotAvailable"}))
+		require.NoError(t, tr.server.Inject(armtest.Fault{Method: "PUT", Path: "/providers/", Status: 403, Code: "RequestDisallowedByAzure"}))
+		all := tr.runAll(t.Context(), t)
+		assert.True(t, all.failed())
+		assert.Contains(t, all.of(t, "creates the estate").Why, "try another DISARM_LIVE_LOCATION")
+		requireNothingLeft(t, tr.server)
+	})
+}
+
+func TestTheMachineTakesTheFirstSizeThatWorks(t *testing.T) {
+	inTrial(t, func(t *testing.T, tr *trial) {
+		require.NoError(t, tr.server.Inject(
+			armtest.Fault{Method: "PUT", ID: tr.machine, Count: 1, Status: 409, Code: "SkuNotAvailable"},
+			armtest.Fault{Method: "PUT", ID: tr.machine, Count: 1, Status: 400, Code: "InvalidParameter"},
+			armtest.Fault{Method: "PUT", ID: tr.machine, Count: 1, Kind: armtest.FailOperation, Code: "AllocationFailed"},
+		))
 		require.NoError(t, errors.Join(tr.prepare(t.Context()), tr.createGroups(t.Context()), tr.createEstate(t.Context())))
-		assert.Contains(t, string(tr.server.Body(tr.machine)), defaultMachineSizes[2])
+		assert.Contains(t, string(tr.server.Body(tr.machine)), defaultMachineSizes[3])
+	})
+}
+
+func TestAFailedTeardownDoesNotSpoilTheNext(t *testing.T) {
+	inTrial(t, func(t *testing.T, tr *trial) {
+		require.NoError(t, tr.server.Inject(armtest.Fault{Method: "PUT", ID: tr.userNIC, Skip: 1, Status: 403, Code: "AuthorizationFailed"}))
+		all := tr.runAll(t.Context(), t)
+		assert.Equal(t, []string{all.of(t, "Apply").Claim}, all.with(isFalse), "%s", all)
+	})
+}
+
+func TestASlowGroupDoesNotKeepTheMachineRunning(t *testing.T) {
+	inTrial(t, func(t *testing.T, tr *trial) {
+		require.NoError(t, errors.Join(tr.prepare(t.Context()), tr.createGroups(t.Context()), tr.createEstate(t.Context())))
+		require.NoError(t, tr.server.Inject(armtest.Fault{Kind: armtest.EarlyDone, Method: "DELETE", ID: tr.probes, Lag: time.Hour}))
+		ctx, cancel := context.WithTimeout(t.Context(), cleanUpTimeout)
+		defer cancel()
+		assert.ErrorContains(t, tr.cleanUp(ctx), tr.probes)
+		assert.False(t, tr.server.Exists(tr.main))
 	})
 }
 
@@ -235,7 +268,7 @@ func TestAnUnregisteredProviderStopsTheRunBeforeAnyWrite(t *testing.T) {
 }
 
 func TestAnInterruptAtAnyMomentLeavesNothing(t *testing.T) {
-	for after := time.Duration(0); after < 10*time.Minute; after += 3*time.Second + after/4 {
+	for after := time.Duration(0); after < 8*time.Minute; after += 3*time.Second + after/4 {
 		t.Run(after.Round(time.Second).String(), func(t *testing.T) {
 			t.Parallel()
 			inTrial(t, func(t *testing.T, tr *trial) {
@@ -243,6 +276,7 @@ func TestAnInterruptAtAnyMomentLeavesNothing(t *testing.T) {
 				defer cancel()
 				all := tr.runAll(ctx, t)
 				assert.Empty(t, all.with(isFalse), "%s", all)
+				assert.NotEmpty(t, all.with(unknown), "an interrupted run must not pass")
 				assert.Equal(t, holds, all.of(t, "Nothing of the run is left").Verdict)
 				time.Sleep(time.Hour) // for any create that ARM had accepted
 				requireNothingLeft(t, tr.server)
@@ -257,7 +291,7 @@ func TestAFailedCleanUpPrintsTheCommandThatFinishesIt(t *testing.T) {
 		all := tr.runAll(t.Context(), t)
 		assert.Equal(t, unknown, all.of(t, "Nothing of the run is left").Verdict)
 		assert.True(t, strings.HasSuffix(tr.printed.String(), "Remove them with:\n\n    "+tr.finishCommand()+"\n"), tr.printed.String())
-		assert.False(t, tr.server.Exists(tr.main))
+		assert.False(t, tr.server.Exists(tr.machine))
 	})
 }
 

@@ -118,6 +118,11 @@ func dropping(header string) func(*exchange) { return func(x *exchange) { x.drop
 
 func ignoring(header string) func(*exchange) { return func(x *exchange) { x.Header.Del(header) } }
 
+// spoilingTerm makes the terms with this ending match nothing, and leaves the query's other terms as they are.
+func spoilingTerm(ending string) func(*exchange) {
+	return func(x *exchange) { x.sent = bytes.ReplaceAll(x.sent, []byte(ending+`\"`), []byte(`-nothing\"`)) }
+}
+
 // injecting turns a fault of the fake on, just before the request.
 func injecting(f armtest.Fault) func(*exchange) {
 	return func(x *exchange) { x.err = x.server.Inject(f) }
@@ -145,10 +150,11 @@ var lies = map[string]lie{
 	"the locks on their resources": {on("GET", subscriptionID+"/providers/Microsoft.Authorization/locks$"), hiding("/on-storage$")},
 	"A lock refuses a delete":      {on("DELETE", "/locks/probe$"), injecting(armtest.Fault{Kind: armtest.LagUnlock, Path: "/locks/probe", Lag: 3 * time.Minute})},
 
-	"the user of an id,":        {query("has_any"), replacing(`"networkSecurityGroup"`, `"description"`)},
-	"the user of an identity":   {query("has_any"), hiding("/disarmuser")},
+	"the user of an id,":        {query("has_any"), spoilingTerm("/virtualnetworks/shared")},
+	"with its whole body":       {query("has_any"), replacing(`"networkSecurityGroup"`, `"description"`)},
+	"the user of an identity":   {query("has_any"), spoilingTerm("/userassignedidentities/shared")},
 	"a new tag's host name":     {query("has_any"), hiding("/mentioning$")},
-	"the users of 50 groups":    {query("-absent-48/providers"), refusing(400, "BadRequest")},
+	"the users of 50 groups":    {query("has_any"), spoilingTerm("-main/providers")},
 	"the contents of 50 groups": {query("subscriptionId"), hiding("/vaults/")},
 	"those for leftovers":       {query("dnsresources"), refusing(400, "BadRequest")},
 	"pages lose no row":         {query("skipToken"), hiding("/virtualNetworks/")},
@@ -157,18 +163,20 @@ var lies = map[string]lie{
 	"refuses a wrong ETag":      {on("PUT", "/virtualMachines/"), ignoring("If-Match")},
 	"If-None-Match keeps":       {on("PUT", ""), ignoring("If-None-Match")},
 	"If-Match keeps":            {on("PUT", "/if-match$"), ignoring("If-Match")},
+	"If-Match: *":               {on("PUT", "/if-match-any$"), ignoring("If-Match")},
 	"is written back":           {on("PUT", "/with-address$"), losingTheAddress},
 	"told from the first":       {on("GET", "/twice$"), replacing(`"resourceGuid"|"createdAt"`, `"other"`)},
 	"A second DELETE":           {on("DELETE", "/deleted-twice$"), refusingWhileDeleting},
 	"while a DNS link names it": {on("DELETE", "/linked$"), refusing(400, "InUseNetworkCannotBeDeleted")},
 	"A diagnostic setting":      {on("GET", "/diagnosticSettings/probe$"), goneWithItsResource},
-	"when its delete ends":      {on("GET", "/contents$"), func(x *exchange) { x.respond(http.StatusOK, "{}") }},
+	"when its delete ends":      {on("GET", "/witness/subnets/"), replacing(`"addressPrefix"`, `"ipConfigurations": [{"id": "nic"}], "addressPrefix"`)},
 
 	"Level 1":                    {on("PUT", "/level1/subnets/subnet2$"), refusing(400, "BadRequest")},
 	"lro.Update":                 {on("PUT", "/level2$"), ignoring("If-Match")},
 	"Client.Delete":              {on("DELETE", "/blocked/subnets/"), refusing(400, "BadRequest")},
 	"a plan writes nothing":      {on("GET", "-main/providers/Microsoft.Authorization/locks$"), refusing(403, "AuthorizationFailed")},
 	"Apply does as planned":      {on("DELETE", "/virtualMachines/"), func(x *exchange) { x.server.Remove(x.keptRules) }},
+	"spares what is kept":        {on("PUT", "/virtualMachines/"), func(x *exchange) { x.sent = bytes.ReplaceAll(x.sent, []byte(`"Detach"`), []byte(`"Delete"`)) }},
 	"the second group needs":     {query("has_any"), hiding("/disarmuser")},
 	"one run deletes and purges": {on("GET", "/resourcegroups$"), replacing(expiryTag, "other")},
 }

@@ -23,12 +23,13 @@ type names struct {
 	doomed string // deleted whole by one check
 
 	// These are in main, and go in the first teardown.
-	network, address, addressNIC, machineNIC, machine, disk, identity string
-	storage, storageLock, vault, zone, zoneLink                       string
-	detachedRules                                                     string // a security group that userNIC must let go of
+	network, address, addressNIC, machineNIC, machine, identity string
+	storage, storageLock, vault, zone, zoneLink                 string
+	detachedRules                                               string // a security group that userNIC must let go of
 
-	// These are in main too. Keep matches keptNIC, which needs the other two.
-	keptNIC, keptNetwork, keptRules string
+	// These are in main too. Keep matches the machine's disk, which would go with the machine, and keptNIC, which
+	// needs the other two.
+	disk, keptNIC, keptNetwork, keptRules string
 
 	// The group user needs these two of main's. ARM guards only the network.
 	sharedNetwork, sharedIdentity string
@@ -36,7 +37,8 @@ type names struct {
 	// These are in user.
 	userNIC, userStorage, userLock string
 
-	vaultRemains string // what the vault's delete leaves
+	// These outlive their groups.
+	vaultRemains, diagnosticSetting string
 }
 
 const (
@@ -72,8 +74,8 @@ func newNames(subscriptionGUID, location string) names {
 	n.keptNIC, n.keptNetwork, n.keptRules = n.main+nicType+"kept", n.main+networkType+"kept", n.main+rulesType+"kept"
 	n.sharedNetwork, n.sharedIdentity = n.main+networkType+"shared", n.main+identityType+"shared"
 	n.userNIC, n.userStorage, n.userLock = n.user+nicType+"user", n.user+storageType+"disarmuser"+random, n.user+lockType+"on-group"
+	n.diagnosticSetting = n.probes + rulesType + "observed/providers/Microsoft.Insights/diagnosticSettings/probe"
 	return n
 }
 
-// groups has each group before those that it uses.
 func (n names) groups() []string { return []string{n.doomed, n.probes, n.user, n.main} }

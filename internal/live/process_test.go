@@ -43,6 +43,8 @@ func newProcess(t *testing.T, opts armtest.Options) *process {
 	self, err := os.Executable()
 	require.NoError(t, err)
 	p := &process{Cmd: exec.CommandContext(t.Context(), self, "-test.run=^TestLive$", "-test.v", "-test.timeout=1h"), server: newFake(t, opts), dir: t.TempDir()}
+	// At this speed the network is hardly ever busy, and armretry would have nothing to do.
+	require.NoError(t, p.server.Inject(armtest.Fault{Method: "PUT", Path: "/level1/subnets/", Count: 1, Status: 409, Code: "AnotherOperationInProgress"}))
 	url := p.server.URL()
 	// Nothing is inherited, so neither a real account nor az can be found. A request for any host but loopback goes to
 	// the proxy, which is the fake's port and no proxy, and so fails.

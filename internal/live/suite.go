@@ -8,10 +8,12 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/disarm/disarm/armretry"
 	"github.com/disarm/disarm/deleter"
@@ -40,6 +42,9 @@ type suite struct {
 	deleter  *deleter.Client   // for the teardowns
 	arm      *armclient.Client // the client inside a deleter, so that the beliefs are checked with its very requests
 
+	searchTurn *semaphore.Weighted
+	retries    atomic.Int64 // by armretry
+
 	recorder *transcript.Recorder
 	outputMu sync.Mutex
 	output   io.Writer
@@ -49,7 +54,7 @@ type suite struct {
 func newSuite(at settings, recorder *transcript.Recorder, output io.Writer) (*suite, error) {
 	s := &suite{
 		names: newNames(at.subscription, at.location), location: at.location, machineSizes: at.machineSizes,
-		expiry: time.Now().Add(lifetime).UTC().Truncate(time.Second), recorder: recorder, output: output,
+		expiry: time.Now().Add(lifetime).UTC().Truncate(time.Second), searchTurn: semaphore.NewWeighted(1), recorder: recorder, output: output,
 	}
 	s.fence = &fence{scopes: append(s.groups(), s.vaultRemains)}
 	options := at.options.Clone()
@@ -57,7 +62,8 @@ func newSuite(at settings, recorder *transcript.Recorder, output io.Writer) (*su
 	options.PerCallPolicies = append(options.PerCallPolicies, s.fence)
 	recorder.Attach(options)
 	withRetries := options.Clone()
-	withRetries.PerCallPolicies = append(withRetries.PerCallPolicies, armretry.NewPolicy(nil))
+	count := func(armretry.Retry) { s.retries.Add(1) }
+	withRetries.PerCallPolicies = append(withRetries.PerCallPolicies, armretry.NewPolicy(&armretry.Options{OnRetry: count}))
 
 	var errs [4]error
 	s.plain.Client, errs[0] = arm.NewClient("live", "v0.1.0", at.credential, options)
@@ -97,6 +103,9 @@ func (s *suite) makeChecks(ctx context.Context) results {
 		return all
 	}
 	all = append(all, s.makeBounded(ctx, check{"Level 2: lro.Put creates the estate", (*suite).createEstate}))
+	if all.failed() && (ctx.Err() != nil || s.estate.need(s.network) != nil) {
+		return all
+	}
 
 	believed := make(results, len(beliefs))
 	var checking errgroup.Group

@@ -21,17 +21,25 @@ var teardownUses = []check{
 	{"Level 3: a sweep finds the groups, and one run deletes and purges all", (*suite).useSweep},
 }
 
-// keeper returns the deleter of the first teardown. It keeps one NIC, and may remove a lock and detach a security group.
+// keeper returns the deleter of the first teardown. It keeps a NIC and the machine's disk.
 func (s *suite) keeper() *deleter.Deleter {
 	return &deleter.Deleter{
-		Keep:         func(r deleter.Resource) bool { return r.Tags[keepTag] == s.run },
+		Keep:         func(r deleter.Resource) bool { return r.Tags[keepTag] == s.run || isWithin(r.ID, s.disk) },
 		Allow:        func(_ context.Context, a deleter.Action) bool { return s.approves(a) },
 		BlockerGrace: shortGrace,
 	}
 }
 
+// approves lets the first teardown remove main's lock, take a security group off the second group's NIC, and switch
+// off the deleteOption of the machine's disk.
 func (s *suite) approves(a deleter.Action) bool {
-	return a.Kind == deleter.ActionUnlock && isWithin(a.ID, s.main) || a.Kind == deleter.ActionDetach && isWithin(a.For, s.detachedRules)
+	switch a.Kind {
+	case deleter.ActionUnlock:
+		return isWithin(a.ID, s.main)
+	case deleter.ActionDetach:
+		return isWithin(a.For, s.detachedRules) || isWithin(a.ID, s.machine)
+	}
+	return false
 }
 
 func (s *suite) discover(ctx context.Context, ids ...string) (*deleter.Graph, error) {
@@ -68,6 +76,9 @@ func (s *suite) usePlan(ctx context.Context) error {
 
 // useApply stores the plan and reads it back, as a tool does that has a person approve it.
 func (s *suite) useApply(ctx context.Context) error {
+	if err := s.estate.need(s.keptNIC); err != nil {
+		return err
+	}
 	made, err := s.planMain(ctx)
 	if err != nil {
 		return err
@@ -78,7 +89,7 @@ func (s *suite) useApply(ctx context.Context) error {
 		return err
 	}
 	report, runErr := s.keeper().Apply(ctx, s.deleter, &plan)
-	if err := s.expectOnly(ctx, report, runErr, slices.Concat(s.estate.withAllTheyUse(s.keptNIC), s.neededByUser())); err != nil {
+	if err := s.expectOnly(ctx, report, runErr, slices.Concat(s.estate.withAllTheyUse(s.keptNIC, s.disk), s.neededByUser())); err != nil {
 		return err
 	}
 	expected := plan.Outcomes(s.approves)
@@ -104,8 +115,16 @@ func (s *suite) useDefaults(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	// If the first teardown has not removed the lock or the reference, what they hold stays this time.
+	canaries := s.neededByUser()
+	if s.plain.expectPresent(ctx, s.storageLock) == nil {
+		canaries = append(canaries, s.storageLock, s.storage)
+	}
+	if nic, _ := s.plain.get(ctx, s.userNIC); jsonpath.Text(nic, "properties.networkSecurityGroup.id") != "" {
+		canaries = append(canaries, s.detachedRules)
+	}
 	report, runErr := (&deleter.Deleter{BlockerGrace: shortGrace}).DeleteInOrder(ctx, graph)
-	if err := s.expectOnly(ctx, report, runErr, s.neededByUser()); err != nil {
+	if err := s.expectOnly(ctx, report, runErr, canaries); err != nil {
 		return err
 	}
 	if runErr == nil {
@@ -122,10 +141,9 @@ func (s *suite) useSweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, group := range []string{s.main, s.user, s.probes} {
+	for _, group := range []string{s.user, s.probes} {
 		i := slices.IndexFunc(choices, func(c sweep.Choice) bool { return deleter.Key(c.ID) == deleter.Key(group) })
-		mustExist := group != s.main || len(s.neededByUser()) > 0
-		if mustExist && (i < 0 || choices[i].Chosen || !choices[i].Due.Equal(s.expiry)) {
+		if i < 0 || choices[i].Chosen || !choices[i].Due.Equal(s.expiry) {
 			return contradictionf("the sweep does not spare %s until its tag's time", group)
 		}
 	}

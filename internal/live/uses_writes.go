@@ -34,12 +34,10 @@ const shortGrace = 3 * time.Second
 // useRetries sends each write without waiting for the one before, and polls as the Azure SDK does.
 func (s *suite) useRetries(ctx context.Context) error {
 	network, nic := s.probes+networkType+"level1", s.probes+nicType+"level1"
-	if _, err := s.create(ctx, network, s.networkBody()); err != nil {
+	if err := s.createNetworkWithNIC(ctx, network, nic); err != nil {
 		return err
 	}
-	if _, err := s.create(ctx, nic, s.nicBody(subnetOf(network), "", "")); err != nil {
-		return err
-	}
+	retriesBefore := s.retries.Load()
 	var subnets []string
 	var writes []call
 	for n := 1; n <= 3; n++ {
@@ -55,7 +53,11 @@ func (s *suite) useRetries(ctx context.Context) error {
 	if err := s.overlap(ctx, call{method: http.MethodDelete, path: nic}, call{method: http.MethodDelete, path: network}); err != nil {
 		return err
 	}
-	return eventually(ctx, lag, func() error { return s.plain.expectGone(ctx, nic, network) })
+	err := eventually(ctx, lag, func() error { return s.plain.expectGone(ctx, nic, network) })
+	if err == nil && s.retries.Load() == retriesBefore {
+		return skip("no refusal reached armretry, so it had nothing to do")
+	}
+	return err
 }
 
 // overlap begins all the calls, and only then waits for them. Only armretry stands between them and a refusal.
@@ -115,10 +117,7 @@ func (s *suite) useUpdate(ctx context.Context) error {
 
 func (s *suite) useClientDelete(ctx context.Context) error {
 	network, nic := s.probes+networkType+"blocked", s.probes+nicType+"blocker"
-	if _, err := s.create(ctx, network, s.networkBody()); err != nil {
-		return err
-	}
-	if _, err := s.create(ctx, nic, s.nicBody(subnetOf(network), "", "")); err != nil {
+	if err := s.createNetworkWithNIC(ctx, network, nic); err != nil {
 		return err
 	}
 	err := s.deleter.Delete(ctx, subnetOf(network), &deleter.DeleteOptions{BlockerGrace: shortGrace})
