@@ -36,6 +36,7 @@ var (
 		// With no bound on the search for that semicolon, a long text of pairs would take quadratic time.
 		`[\w-]*(?:` + secretWords + `|key|signature|\bsig|\bpass)s?["']?\s*[=:]\s*(?:"[^"]*"|'[^']*'|[^;\n]{0,200};)?\S*`,
 		`\b(?:password|passphrase) is \S+`,
+		`\B--[\w-]*(?:` + secretWords + `|key) +[^\s-]\S*`, // a flag of a command
 		`[?&]code=\S+`, // the key of a function
 		`\bbearer [\w.~+/=-]{16,}`,
 		`://[^\s:/@]*:\S+@`,

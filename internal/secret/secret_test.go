@@ -24,6 +24,7 @@ func TestSecretTags(t *testing.T) {
 		{"a", "user:made-up@db.example.test"},
 		{"db", "user/made-up@db:1521/orders"},
 		{"connectionString", "https://a.example.test/made-up"},
+		{"a", "login --client-secret made-up"},
 		{"a", "eyJhbGciOiJub25lIn0.e30."},
 		{"a", "-----BEGIN MADE-UP KEY-----\nabc"},
 		{"a", "0123456789abcdef0123456789abcdef"},
