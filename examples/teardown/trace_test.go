@@ -46,7 +46,7 @@ func TestATraceHasNoPlantedSecret(t *testing.T) {
 		address = payroll + "/providers/Microsoft.Network/publicIPAddresses/old"
 	)
 	for _, mode := range [][]string{nil, {"--delete", "--yes"}} {
-		inWorld(t, func(t *testing.T, w *world) {
+		test := func(t *testing.T, w *world) {
 			w.load(
 				object{"id": app, "location": "westeurope", "tags": object{"note": "planted-in-a-tag", "owner": "Ann@Contoso.test"}},
 				object{"id": app + "/config/appsettings", "properties": object{"PLANTED_NAME": "planted-in-a-setting"}},
@@ -66,7 +66,8 @@ func TestATraceHasNoPlantedSecret(t *testing.T) {
 			info, err := os.Stat(path)
 			require.NoError(t, err)
 			assert.EqualValues(t, 0o600, info.Mode().Perm())
-		})
+		}
+		t.Run(strings.Join(mode, " "), func(t *testing.T) { endToEnd(t, test) })
 	}
 }
 

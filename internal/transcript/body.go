@@ -13,12 +13,14 @@ import (
 
 var (
 	commonValue = anyOf(`|\*|true|false|yes|no|none|null|default|enabled|disabled|allow|deny|unknown|(basic|standard|premium)(_[a-z\d]{1,7}){1,3}`)
-	timeShape   = anyOf(`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)? ?(Z|[+-]\d\d:?\d\d)?|-preview)?|\d\d?/\d\d?/\d{4}( [\d:]{4,8}( [AP]M)?)?|PT?(\d{1,4}[DHMS]T?){1,4}`)
+	timeShape   = anyOf(`\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)? ?(Z|[+-]\d\d:?\d\d)?|-(private)?preview|-alpha|-beta)?|\d\d?/\d\d?/\d{4}( [\d:]{4,8}( [AP]M)?)?|PT?(\d{1,4}[DHMS]T?){1,4}`)
 	typeShape   = anyOf(`microsoft\.[a-z][a-z\d.]*(/[a-z*][a-z\d.]*)+`)
 	urlShape    = anyOf(`[a-z][a-z\d+]{1,15}://\S+`)
 	hostShape   = anyOf(`([a-z\d*_-]+\.)+[a-z]{2,}\.?`)
 	nameShape   = regexp.MustCompile(`^[\pL\pN_$@*][\pL\pN_.()/-]*$`)
 	enumShape   = regexp.MustCompile(`^[\w .,/*()|-]+$`)
+
+	etagShape = regexp.MustCompile(`(?s)^((?:W/)?"?)(.*?)("?)$`)
 
 	subscriptionID = anyOf(`/subscriptions/[^/]+`)
 
@@ -36,7 +38,7 @@ func (r *redactor) body(tree any, at place) any {
 	kept := r.walk(tree, at, &messages)
 	// Messages come last, since they may repeat a value that the same body hides.
 	for _, message := range messages {
-		*message = r.message(*message)
+		*message = r.text(shorten(*message))
 	}
 	return kept
 }
@@ -65,6 +67,9 @@ func (r *redactor) walk(value any, at place, messages *[]*string) any {
 			return 0 // it may be a PIN
 		}
 	case string:
+		if at.role == holdsError && !strings.Contains(value, " ") {
+			at.role = holdsEnum // one word is a code, and no message
+		}
 		if at.zone == failure && (at.role == holdsMessage || at.role == holdsError) {
 			*messages = append(*messages, &value)
 			return &value
@@ -86,15 +91,12 @@ func (r *redactor) value(s string, at place) string {
 	switch {
 	case at.zone == appSettings:
 		return r.hide(s)
-	case at.zone == userData && at.role == holdsPrivate:
-		kept, ok := r.byShape(s)
-		if !ok {
-			kept = r.hide(s)
-			r.watchFor(s, kept) // even a plain word
-		}
-		return kept
+	case at.zone == private:
+		return r.privateValue(s, at.role)
 	case at.zone == userData:
 		return r.userValue(s)
+	case at.role == holdsETag:
+		return r.etag(s)
 	case at.hasQuery:
 		return r.query(s)
 	case at.role == holdsNextLink && s != "":
@@ -118,6 +120,24 @@ func (r *redactor) value(s string, at place) string {
 	return r.hide(s)
 }
 
+// privateValue returns a value whose shape proves nothing, since a password may be a date or the word "default".
+func (r *redactor) privateValue(s string, of role) string {
+	if kept, ok := r.reference(s); ok {
+		return kept
+	}
+	placeholder := r.hide(s)
+	if of < holdsHost { // the name or the type of a secret is not the secret
+		r.watchFor(s, placeholder)
+	}
+	return placeholder
+}
+
+// etag keeps the quotes and the sign of a weak ETag, on which a condition can fail.
+func (r *redactor) etag(s string) string {
+	parts := etagShape.FindStringSubmatch(s)
+	return parts[1] + r.userValue(parts[2]) + parts[3]
+}
+
 // userValue returns a value of which nothing is known but its shape.
 func (r *redactor) userValue(s string) string {
 	if kept, ok := r.byShape(s); ok {
@@ -128,14 +148,20 @@ func (r *redactor) userValue(s string) string {
 
 // byShape returns what stays of a value that is harmless wherever it stands, once its identities are replaced.
 func (r *redactor) byShape(s string) (kept string, ok bool) {
-	switch {
-	case commonValue.MatchString(s), timeShape.MatchString(s), typeShape.MatchString(s):
+	if commonValue.MatchString(s) || timeShape.MatchString(s) || typeShape.MatchString(s) || areIPs(s) || azureHost.MatchString(s) {
 		return r.identities(s), true
-	case startsAsID.MatchString(s) && !strings.ContainsAny(s, " \t"): // what follows a space may be a note
+	}
+	return r.reference(s)
+}
+
+// reference returns what stays of an id, a URL or an identity.
+func (r *redactor) reference(s string) (kept string, ok bool) {
+	switch {
+	case onlyIDs.MatchString(s):
 		return r.path(s), true
 	case urlShape.MatchString(s):
 		return r.link(s), true
-	case isIdentity(s), areIPs(s), azureHost.MatchString(s):
+	case isIdentity(s):
 		return r.identities(s), true
 	}
 	return "", false
@@ -198,14 +224,14 @@ func (r *redactor) learnIDs(value any) {
 	}
 }
 
-// note returns the value of a note, whose strings are free text.
+// note returns the value of a note, whose strings are free text. Members such as tags are treated as in a body.
 func (r *redactor) note(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		kept := make(map[string]any, len(value))
 		for _, name := range slices.Sorted(maps.Keys(value)) {
-			if s, ok := value[name].(string); ok && secret.IsName(name) && !startsAsID.MatchString(name) {
-				kept[r.text(name)] = r.hide(s)
+			if at := (place{zone: schema}).inside(name, r.roleOf(name)); at.zone < schema && !startsAsID.MatchString(name) {
+				kept[r.text(name)] = r.body(value[name], at)
 			} else {
 				kept[r.text(name)] = r.note(value[name])
 			}

@@ -15,10 +15,10 @@ var keptHeaders = []struct {
 }{
 	{anyOf(`location|azure-asyncoperation|operation-location`), (*redactor).armURL},
 	{anyOf(`x-ms-(correlation-|client-|arm-service-)?request-id`), (*redactor).requestID},
-	{anyOf(`etag|if-match|if-none-match`), (*redactor).userValue},
-	{anyOf(`content-type|date|(x-ms-)?retry-after(-ms)?|azure-asyncnotification`), (*redactor).text},
-	{anyOf(`x-ms-(ratelimit-[a-z-]+|user-quota-[a-z-]+|tenant-subscription-limit-hit)`), (*redactor).text},
-	{anyOf(`x-ms-(error-code|failure-cause|force-delete|delete-snapshots)`), (*redactor).text},
+	{anyOf(`etag|if-match|if-none-match`), (*redactor).etag},
+	{anyOf(`content-type|date|(x-ms-)?retry-after(-ms)?|azure-asyncnotification`), (*redactor).identities},
+	{anyOf(`x-ms-(ratelimit-[a-z-]+|user-quota-[a-z-]+|tenant-subscription-limit-hit)`), (*redactor).identities},
+	{anyOf(`x-ms-(error-code|failure-cause|force-delete|delete-snapshots)`), (*redactor).identities},
 }
 
 // anyOf matches a whole string, in any case.

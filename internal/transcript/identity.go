@@ -17,7 +17,7 @@ const (
 	hexPattern     = `[[:xdigit:]]{32,}`
 	domainPattern  = `(?:[\pL\pN-]+\.)+\pL{2,}`
 	guestMark      = `(?:#|%23)ext(?:#|%23)`
-	addressPattern = `([\pL\pN_](?:[\pL\pN_.+'-]|%2b)*)(?:(` + guestMark + `)(?:(?:@|%40)(` + domainPattern + `))?|(?:@|%40)(` + domainPattern + `))`
+	addressPattern = `([\pL\pN_](?:[\pL\pN_.+'’-]|%2b)*)(?:(` + guestMark + `)(?:(?:@|%40)(` + domainPattern + `))?|(?:@|%40)(` + domainPattern + `))`
 	// escape is matched by itself, so that the 2F of %2F does not pass for the start of what follows it.
 	escape = `%[[:xdigit:]]{2}|`
 

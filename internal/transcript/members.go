@@ -14,6 +14,8 @@ type zone int
 const (
 	// appSettings keeps nothing but its shape, not even the names.
 	appSettings zone = iota
+	// private is what a name calls a secret or a person. It keeps only ids, URLs and stand-ins.
+	private
 	// userData, such as tags, keeps only values whose own shape shows that they are harmless. The names in it prove
 	// nothing, since a tag may be called "state".
 	userData
@@ -35,6 +37,7 @@ const (
 	holdsError
 	holdsMessage
 	holdsNextLink
+	holdsETag
 	holdsHost // this and the roles below let a word stay
 	holdsName
 	holdsEnum
@@ -49,17 +52,20 @@ var roles = []struct {
 	// In a tag a connection is a connection string. In a body it is a link between two resources.
 	{unknown, anyOf(`.+connections?`).MatchString},
 	{holdsPrivate, secret.IsName},
-	{holdsPrivate, anyOf(`pin|.*(user|login|display|friendly|first|last|given|sur|full|principal|contact|owner|subscription|tenant|company|organization)_?name`).MatchString},
+	{holdsPrivate, anyOf(`pin|protectedsettings|.*login|.*phone(number)?|` +
+		`.*(user|login|display|friendly|first|last|given|sur|full|principal|contact|owner|subscription|tenant|company|organization|publisher|subject)_?name`).MatchString},
 	{holdsUserData, anyOf(`.*tags|tags.*|.*(parameters|parametervalues|variables|outputs|inputs|headers|metadata|labels|annotations|contacts?)|` +
-		`description|notes?|comments?|env|(protected|public)?settings|definition|template|(custom|type|extended|additional)properties|defaultvalue|configurations?|administrators?`).MatchString},
+		`description|notes?|comments?|env|(public)?settings|definition|template|(custom|type|extended|additional)properties|defaultvalue|configurations?|` +
+		`spark(conf|properties)|scriptactions|authorization|repositoryaccess|administrators?|owners?|users?|.*receivers|.*(creat|modifi|updat|review|request|approv)edby`).MatchString},
 	{holdsItems, anyOf(`values?|data`).MatchString},
 	{holdsError, anyOf(`.*errors?`).MatchString},
 	{holdsMessage, anyOf(`.*message(template)?|details?|reason`).MatchString},
 	{holdsNextLink, anyOf(`.*nextlink`).MatchString},
+	{holdsETag, anyOf(`etag`).MatchString},
 	{holdsHost, anyOf(`.*(hosts?|hostnames?|fqdns?|domains?|domainname|server)`).MatchString},
 	{holdsName, anyOf(`.*(names?|resourcegroup|namespace)|target`).MatchString},
 	{holdsEnum, anyOf(`(error|status|extended)?code|.*(state|status|types?|kind|mode|tier|sku|size|family|locations?|region|zones?|level|option|method|` +
-		`actions?|access|protocol|direction|versions?|role|policy|policies|capabilities|source|groupids?|purpose|operation|portranges?|format|operationgroup|redundancy)`).MatchString},
+		`actions?|access|protocol|direction|versions?|role|policy|policies|capabilities|(key|artifact)source|groupids?|purpose|operation|portranges?|format|operationgroup|redundancy)`).MatchString},
 }
 
 // roleOf remembers its answers, since a listing repeats the same few names.
@@ -117,7 +123,9 @@ func (p place) inside(name string, role role) place {
 	switch {
 	case role == holdsSettings, p.hasSettings && name == "properties":
 		at.zone = appSettings
-	case role == holdsUserData, role == holdsPrivate, role == holdsItems && !p.top:
+	case role == holdsPrivate:
+		at.zone = min(p.zone, private)
+	case role == holdsUserData, role == holdsItems && !p.top:
 		at.zone = min(p.zone, userData)
 	case p.zone == schema && (role == holdsError || role == holdsMessage && p.top):
 		at.zone = failure

@@ -4,12 +4,24 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
-// A shorter value than shortestEcho would match by chance. longestEcho bounds the work at each place of a text.
-const shortestEcho, longestEcho = 6, 128
+// A shorter value than shortestEcho would match by chance, and so would one below shortestGuess that no name calls
+// a secret. longestEcho bounds the work at each place of a text.
+const shortestEcho, shortestGuess, longestEcho = 4, 6, 128
+
+// ordinary matches what has only the everyday words of ARM's messages. To cut out a tag "do not delete" or a display name
+// "Storage" would spoil those messages, and the gap would give the value away.
+var ordinary = anyOf(`(?:(?:a|an|and|are|be|by|can|cannot|do|for|from|has|in|is|it|no|not|of|on|only|or|that|the|this|to|with|` +
+	`access|account|address|admin|administrator|api|app|application|azure|backup|client|cluster|compute|contributor|create|data|database|default|delete|` +
+	`deny|deployment|disable|disk|enable|environment|error|fail|false|graph|group|identity|interface|keep|key|list|location|lock|machine|manage|` +
+	`microsoft|name|network|none|operation|owner|plan|policy|private|provider|public|read|reader|reference|region|request|resource|role|root|rule|` +
+	`search|secret|security|server|service|storage|subnet|subscription|system|tag|tenant|test|true|type|update|use|user|value|vault|version|virtual|` +
+	`write|zone)(?:s|e?d)?(?:[ .-]+|$))+`)
 
 // redactor holds all that one transcript has hidden, replaced and shown. It is not safe for concurrent use.
 // Stand-ins are numbered in the order of meeting, so that nothing of a value can be worked out from them.
@@ -40,7 +52,7 @@ func (r *redactor) hide(value string) string {
 		// A message may repeat the whole value, or only the password in a command. Plain words are not watched for,
 		// or a tag "deleted" would take that word out of every message. Identities have stand-ins of their own.
 		for _, part := range append(strings.FieldsFunc(value, separatesValues), value) {
-			if part = strings.TrimRight(part, ".:"); canEcho(part) && !isWords(part) && !isIdentity(part) && !areIPs(part) {
+			if part = strings.TrimRight(part, ".:"); len(part) >= shortestGuess && !isWords(part) && !isIdentity(part) && !areIPs(part) {
 				r.watchFor(part, placeholder)
 			}
 		}
@@ -54,15 +66,17 @@ func (r *redactor) wasHidden(value string) bool { return r.hidden[strings.ToLowe
 
 func (r *redactor) isWatched(value string) bool { return r.echoes[lowerInPlace(value)] != "" }
 
-func canEcho(value string) bool { return shortestEcho <= len(value) && len(value) <= longestEcho }
-
 // watchFor has a value cut out of all later free text.
 func (r *redactor) watchFor(value, standIn string) {
-	if !canEcho(value) {
+	if len(value) < shortestEcho || len(value) > longestEcho || ordinary.MatchString(value) {
 		return
 	}
-	for _, spelling := range []string{value, url.QueryEscape(value)} {
-		spelling = lowerInPlace(spelling)
+	quoted := strconv.Quote(value)
+	for _, spelling := range []string{value, url.QueryEscape(value), url.PathEscape(value), quoted[1 : len(quoted)-1]} {
+		spelling = lowerInPlace(unescapeText(spelling))
+		if len(spelling) < shortestEcho {
+			continue
+		}
 		r.echoes[spelling] = standIn
 		start := spelling[:shortestEcho]
 		if i, found := slices.BinarySearch(r.echoLengths[start], len(spelling)); !found {
@@ -113,12 +127,12 @@ func splitsWord(text string, i int) bool {
 	return i > 0 && i < len(text) && isWordByte(text[i-1]) && isWordByte(text[i])
 }
 
-// lowerInPlace changes only ASCII, so that each byte keeps its index.
+// lowerInPlace leaves a letter whose lower case has another length, so that each byte keeps its index.
 func lowerInPlace(s string) string {
 	lower := []byte(s)
-	for i, c := range lower {
-		if 'A' <= c && c <= 'Z' {
-			lower[i] += 'a' - 'A'
+	for i, c := range s {
+		if small := unicode.ToLower(c); small != c && utf8.RuneLen(small) == utf8.RuneLen(c) {
+			utf8.EncodeRune(lower[i:], small)
 		}
 	}
 	return string(lower)

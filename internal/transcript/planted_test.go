@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -24,47 +25,58 @@ func hidingPlaces(s string) map[string][]call {
 	}
 	poll := endpoint + group + "/operations/1?api-version=2024-01-01&t=" + escaped + "&c=" + escaped + "&s=" + escaped + "&h=" + escaped
 	return map[string][]call{
-		"a password":          {put(`"osProfile": {"adminPassword": ` + q + `}`)},
-		"custom data":         {put(`"osProfile": {"customData": ` + q + `}`)},
-		"an unknown member":   {properties(`"frobnicator": [` + q + `]`)},
-		"protected settings":  {put(`"protectedSettings": {"storageAccountName": ` + q + `}`)},
-		"a command":           {properties(`"settings": {"commandToExecute": ` + toJSON("install -p "+s) + `, "mode": ` + q + `}`)},
-		"a container's env":   {properties(`"containers": [{"env": [{"name": "DB", "value": ` + q + `}], "environmentVariables": [{"name": ` + q + `}]}]`)},
-		"a Logic App":         {properties(`"parameters": {"region": ` + q + `}, "definition": {"actions": {"a": {"type": ` + q + `}}}`)},
-		"deployment outputs":  {properties(`"outputs": {"state": {"type": "String", "value": ` + q + `}, "hostName": ` + q + `}`)},
-		"a variable":          {properties(`"value": {"name": ` + q + `}, "isEncrypted": false`)},
-		"a webhook":           {properties(`"serviceUri": "https://hooks.example.test/services/` + escaped + `", "uri": "https://a.azure-automation.net/webhooks?token=` + escaped + `"`)},
-		"a URL's password":    {properties(`"repoUrl": "https://ann:` + escaped + `@a.azurewebsites.net/#` + escaped + `"`)},
-		"a SAS":               {properties(`"packageUri": "https://a.blob.core.windows.net/c/b?sv=2020-01-01&sig=` + escaped + `"`)},
-		"a lock's notes":      {properties(`"level": "CanNotDelete", "notes": ` + toJSON(site+" opens with "+s))},
-		"tags":                {{response: `{"tags": {"a": ` + q + `, "state": ` + q + `, "name": ` + q + `, "message": ` + q + `}}`}},
-		"inline app settings": {put(`"siteConfig": {"appSettings": [{"name": ` + q + `, "value": ` + q + `}]}`)},
-		"app settings":        {post(site+"/config/appsettings/list", `{"properties": {"location": `+q+`, `+q+`: "1"}}`)},
-		"new app settings":    {{method: http.MethodPut, url: site + "/config/appsettings", request: `{"properties": {"DB_NAME": ` + q + `}}`}},
-		"listed app settings": {{url: site + "/config/appsettings", response: `{"value": [{"properties": {"DB_NAME": ` + q + `}}]}`}},
-		"connection strings":  {post(site+"/config/connectionstrings/list", `{"properties": {"db": {"value": `+q+`, "type": "SQLAzure"}}}`)},
-		"listKeys":            {post(site+"/listKeys", `{"keys": [{"keyName": "key1", "value": `+q+`}], "myname": `+q+`}`)},
-		"rows":                {post(graph, `{"data": [{"tags": {"kind": `+q+`}, "tags_name": `+q+`, "properties": {"x": `+q+`}}]}`)},
-		"rows of a table":     {post(graph, `{"data": {"rows": [[`+q+`]]}}`)},
-		"a query":             {{method: http.MethodPost, url: graph, request: `{"query": ` + toJSON(`resources | where tags.a == "`+s+`"`) + `, "options": {"$skipToken": ` + q + `}}`}},
-		"a filter":            {{url: group + "/resources?$filter=" + url.QueryEscape("tagValue eq '"+s+"'")}},
-		"JSON in a string":    {properties(`"serializedData": ` + toJSON(`{"name": `+q+`}`))},
-		"a script's output":   {properties(`"instanceView": {"statuses": [{"message": ` + q + `}]}`)},
-		"a quotation":         {refusal("The value '" + s + "' is not valid.")},
-		"JSON in a message":   {refusal(`The service said: {"input": ` + q + `}`)},
-		"a pair in a message": {refusal("Cannot open Server=db;Password=" + s + ";")},
-		"a URL in a message":  {refusal("Cannot download https://a.blob.core.windows.net/c/b?x=" + escaped + ".")},
-		"an echo":             {put(`"adminPassword": ` + q), refusal("Cannot use " + s + " here.")},
-		"an echo as a target": {put(`"adminPassword": ` + q), {status: http.StatusBadRequest, response: `{"error": {"target": ` + q + `}}`}},
-		"an unknown map":      {properties(`"sparkConf": {"DB_NAME": ` + q + `, "db.type": ` + q + `}`)},
-		"an echo in the body": {{status: http.StatusBadRequest, response: `{"message": ` + toJSON("Cannot use "+s) + `, "password": ` + q + `}`}},
-		"a body of text":      {{method: http.MethodPut, request: s, response: "<p>" + s + "</p>", status: http.StatusBadGateway}},
-		"JSON that is cut":    {{response: `{"name": ` + q}},
-		"a bare string":       {{response: q}},
-		"a polling URL":       {{received: http.Header{"Location": {poll}, "Azure-Asyncoperation": {poll}, "Operation-Location": {poll}}}, {url: poll}},
-		"an operation's name": {{url: group + "/operationResults/" + url.PathEscape(strings.ReplaceAll(s, "/", "")) + strings.Repeat("x", 40)}},
-		"a next link":         {{response: `{"nextLink": "` + endpoint + group + `?$skiptoken=` + escaped + `"}`}},
-		"a transport's error": {{err: &url.Error{Op: "Get", URL: poll, Err: assert.AnError}}},
+		"a password":             {put(`"osProfile": {"adminPassword": ` + q + `}`)},
+		"custom data":            {put(`"osProfile": {"customData": ` + q + `}`)},
+		"an unknown member":      {properties(`"frobnicator": [` + q + `]`)},
+		"protected settings":     {put(`"protectedSettings": {"storageAccountName": ` + q + `}`)},
+		"a command":              {properties(`"settings": {"commandToExecute": ` + toJSON("install -p "+s) + `, "mode": ` + q + `}`)},
+		"a container's env":      {properties(`"containers": [{"env": [{"name": "DB", "value": ` + q + `}], "environmentVariables": [{"name": ` + q + `}]}]`)},
+		"a Logic App":            {properties(`"parameters": {"region": ` + q + `}, "definition": {"actions": {"a": {"type": ` + q + `}}}`)},
+		"deployment outputs":     {properties(`"outputs": {"state": {"type": "String", "value": ` + q + `}, "hostName": ` + q + `}`)},
+		"a variable":             {properties(`"value": {"name": ` + q + `}, "isEncrypted": false`)},
+		"a webhook":              {properties(`"serviceUri": "https://hooks.example.test/services/` + escaped + `", "uri": "https://a.azure-automation.net/webhooks?token=` + escaped + `"`)},
+		"a URL's password":       {properties(`"repoUrl": "https://ann:` + escaped + `@a.azurewebsites.net/#` + escaped + `"`)},
+		"a SAS":                  {properties(`"packageUri": "https://a.blob.core.windows.net/c/b?sv=2020-01-01&sig=` + escaped + `"`)},
+		"a lock's notes":         {properties(`"level": "CanNotDelete", "notes": ` + toJSON(site+" opens with "+s))},
+		"tags":                   {{response: `{"tags": {"a": ` + q + `, "state": ` + q + `, "name": ` + q + `, "message": ` + q + `}}`}},
+		"inline app settings":    {put(`"siteConfig": {"appSettings": [{"name": ` + q + `, "value": ` + q + `}]}`)},
+		"app settings":           {post(site+"/config/appsettings/list", `{"properties": {"location": `+q+`, `+q+`: "1"}}`)},
+		"new app settings":       {{method: http.MethodPut, url: site + "/config/appsettings", request: `{"properties": {"DB_NAME": ` + q + `}}`}},
+		"listed app settings":    {{url: site + "/config/appsettings", response: `{"value": [{"properties": {"DB_NAME": ` + q + `}}]}`}},
+		"connection strings":     {post(site+"/config/connectionstrings/list", `{"properties": {"db": {"value": `+q+`, "type": "SQLAzure"}}}`)},
+		"listKeys":               {post(site+"/listKeys", `{"keys": [{"keyName": "key1", "value": `+q+`}], "myname": `+q+`}`)},
+		"rows":                   {post(graph, `{"data": [{"tags": {"kind": `+q+`}, "tags_name": `+q+`, "properties": {"x": `+q+`}}]}`)},
+		"rows of a table":        {post(graph, `{"data": {"rows": [[`+q+`]]}}`)},
+		"a query":                {{method: http.MethodPost, url: graph, request: `{"query": ` + toJSON(`resources | where tags.a == "`+s+`"`) + `, "options": {"$skipToken": ` + q + `}}`}},
+		"a filter":               {{url: group + "/resources?$filter=" + url.QueryEscape("tagValue eq '"+s+"'")}},
+		"JSON in a string":       {properties(`"serializedData": ` + toJSON(`{"name": `+q+`}`))},
+		"a script's output":      {properties(`"instanceView": {"statuses": [{"message": ` + q + `}]}`)},
+		"a quotation":            {refusal("The value '" + s + "' is not valid.")},
+		"JSON in a message":      {refusal(`The service said: {"input": ` + q + `}`)},
+		"a pair in a message":    {refusal("Cannot open Server=db;Password=" + s + ";")},
+		"a URL in a message":     {refusal("Cannot download https://a.blob.core.windows.net/c/b?x=" + escaped + ".")},
+		"an echo":                {put(`"adminPassword": ` + q), refusal("Cannot use " + s + " here.")},
+		"an echo as a target":    {put(`"adminPassword": ` + q), {status: http.StatusBadRequest, response: `{"error": {"target": ` + q + `}}`}},
+		"an unknown map":         {properties(`"sparkConf": {"DB_NAME": ` + q + `, "db.type": ` + q + `}`)},
+		"an echo in the body":    {{status: http.StatusBadRequest, response: `{"message": ` + toJSON("Cannot use "+s) + `, "password": ` + q + `}`}},
+		"a Spark setting":        {properties(`"sparkConf": {"storageAccountName": ` + q + `}`)},
+		"people":                 {properties(`"createdBy": {"name": ` + q + `}, "owner": {"name": ` + q + `}, "smsReceivers": [{"name": ` + q + `}], "publisherName": ` + q)},
+		"a tag after an id":      {{response: `{"tags": {"a": ` + toJSON(site+";"+s) + `, "b": ` + toJSON(site+",pw:"+s) + `, "c": ` + toJSON("tenants/"+s) + `}}`}},
+		"a tag's value as an id": {{url: "/subscriptions/" + subscription + "/tagNames/a/tagValues/" + url.PathEscape(strings.ReplaceAll(s, "/", ""))}},
+		"a webhook like an id":   {properties(`"uri": "https://hooks.example.test/subscriptions/a/` + escaped + `"`)},
+		"a literal after a word": {{method: http.MethodPost, url: graph, request: `{"query": ` + toJSON(`resources | where a == @'c:\' or b has'`+s+`'`) + `}`}},
+		"backquotes":             {refusal("Cannot use `" + s + "`.")},
+		"a flag in a message":    {refusal("Cannot run login --admin-password " + s)},
+		"an echo of a setting":   {put(`"protectedSettings": {"a": ` + q + `}`), refusal("Cannot use " + s + " here.")},
+		"an echo of a pair":      {put(`"secrets": [{"name": "db", "value": ` + q + `}]`), refusal("Cannot use " + s + " here.")},
+		"a proxy's answer":       {{err: fmt.Errorf("malformed HTTP response %q", s)}},
+		"a body of text":         {{method: http.MethodPut, request: s, response: "<p>" + s + "</p>", status: http.StatusBadGateway}},
+		"JSON that is cut":       {{response: `{"name": ` + q}},
+		"a bare string":          {{response: q}},
+		"a polling URL":          {{received: http.Header{"Location": {poll}, "Azure-Asyncoperation": {poll}, "Operation-Location": {poll}}}, {url: poll}},
+		"an operation's name":    {{url: group + "/operationResults/" + url.PathEscape(strings.ReplaceAll(s, "/", "")) + strings.Repeat("x", 40)}},
+		"a next link":            {{response: `{"nextLink": "` + endpoint + group + `?$skiptoken=` + escaped + `"}`}},
+		"a transport's error":    {{err: &url.Error{Op: "Get", URL: poll, Err: assert.AnError}}},
 		"headers": {{
 			sent:     http.Header{"Cookie": {s}, "X-Ms-Authorization-Auxiliary": {s}, "If-Match": {s}, "X-Ms-Client-Request-Id": {s}},
 			received: http.Header{"Set-Cookie": {s}, "X-Ms-Operation-Identifier": {s}, "Www-Authenticate": {s}, "X-New": {s}},
@@ -104,12 +116,52 @@ func TestSecretsAreLeftOutWhereWordsStay(t *testing.T) {
 		"a word of a message":   refusal("Cannot use " + planted + " here."),
 		"a query after an id":   properties(`"id": "` + site + `?sig=` + planted + `"`),
 		"a parameter's name":    {url: site + "?" + planted},
+		"a word after an id":    refusal("Cannot use " + site + ":" + planted),
 		"a password with slash": properties(`"url": "postgres://` + planted + `:12/34@db.example.test"`),
 	} {
 		t.Run(name, func(t *testing.T) { assertAbsent(t, record(t, c), planted) })
 	}
 	assertAbsent(t, record(t, properties(`"pin": 73914628, "parameters": {"a": 73914628}`)), "73914628")
 	assertAbsent(t, record(t, properties(`"script": "login -p hunter-two"`), refusal("Exit 1: hunter-two is wrong")), "hunter-two")
+}
+
+func TestASecretMayLookHarmless(t *testing.T) {
+	for _, planted := range []string{"1984-03-17", "Standard_Pa55", "default", "10.9.8.7"} {
+		assertAbsent(t, record(t, properties(`"password": "`+planted+`", "secrets": [{"value": "`+planted+`"}]`)), planted)
+	}
+	assertAbsent(t, record(t, refusal("The password 'Swordfish' is too simple.")), "swordfish")
+	assertAbsent(t, record(t, properties(`"url": "https://ann:73914#x@a.azure.com", "phone": 5557391400`)), "73914")
+	encoded := base64.RawURLEncoding.EncodeToString([]byte(subscription))
+	assertAbsent(t, record(t, call{received: http.Header{"Location": {endpoint + group + "/asyncStatus/" + encoded}}}), encoded)
+}
+
+func TestAnEchoIsCutOutHoweverItIsSpelt(t *testing.T) {
+	for _, c := range []struct{ password, echo string }{
+		{"zq7x", "zq7x"}, {"48213", "'48213'"}, {"größe<a>", "GRÖßE<A>"}, {"größe<a>", `gr\u00f6\u00dfe\u003ca\u003e`},
+		{"größe<a>", "gr&#246;ße&lt;a&gt;"}, {"größe a", "gr%C3%B6%C3%9Fe%20a"}, {`zq\x`, `zq\\x`},
+	} {
+		got := exchanges(t, record(t, properties(`"password": `+toJSON(c.password)), refusal("Bad "+c.echo+" here.")))
+		assert.Regexp(t, `"Bad '?hidden-1'? here."`, toJSON(got[1].Response.Body), c.echo)
+	}
+}
+
+func TestDisguisedPeopleAndHostsAreReplaced(t *testing.T) {
+	for _, text := range []string{
+		`ann\u0040contoso.com`, "ann&#64;contoso.com", "ann%2540contoso.com", "ann%2Elee%40contoso%2Ecom", "ann’lee@contoso.com",
+		`CONTOSO\annlee`, "lookup proxy.contoso.com: no such host", "certificate is valid for fw.contoso.de",
+	} {
+		got := exchanges(t, record(t, refusal(text), call{err: errors.New(text)}))
+		assertAbsent(t, toJSON(got[0].Response.Body)+got[1].Error, "ann", "contoso")
+	}
+}
+
+func TestANoteOfAnErrorHidesAsMuchAsTheAnswer(t *testing.T) {
+	var out strings.Builder
+	r := New(&out)
+	message := `The service said {"input": "swordfish"} of 'zq7', and \ue000\ue019\ue001 of Summer2026!`
+	refusal(message).send(t, r)
+	r.Note("result", map[string]any{"why": message, "tags": map[string]string{"a": "marlin"}, "secrets": []string{"marlin"}})
+	assertAbsent(t, out.String()+r.Text(message), "swordfish", "zq7", "Summer2026", "marlin")
 }
 
 // identityPlaces returns calls that hold a GUID and an address where nothing says what they are.
@@ -196,6 +248,9 @@ func nest(t *rapid.T, value any) any {
 func TestNothingPlantedAtRandomIsInATranscript(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		planted := "zq" + rapid.StringMatching(`[A-Za-z\d+/!#$*_.~-]{6,40}[a-z]`).Draw(t, "secret")
+		if isTerm(planted) {
+			t.Skip("a quoted word such as zqAbc stays, as 'Updating' does")
+		}
 		guid := rapid.StringMatching(`c[a-f\d]{7}(-[a-f\d]{4}){3}-d[a-f\d]{11}`).Draw(t, "guid")
 		name, domain := rapid.StringMatching(`xj[a-z]{3,6}([._-][a-z\d]{1,5})?`).Draw(t, "name"), rapid.StringMatching(`qv[a-z]{3,8}`).Draw(t, "domain")
 

@@ -99,7 +99,7 @@ func takeOver(file *os.File) error {
 }
 
 // Note adds the line {"event": event, "time": …, "value": value}. The strings in value are treated as by
-// [Recorder.Text], except that one under a name such as "password" or "key" is left out.
+// [Recorder.Text], except under a name such as "password" or "tags", where the rules for a body apply.
 func (r *Recorder) Note(event string, value any) {
 	now := time.Now().UTC()
 	data, err := json.Marshal(value)
@@ -116,7 +116,7 @@ func (r *Recorder) Note(event string, value any) {
 }
 
 // Text returns a free text with the transcript's stand-ins for identities. It cuts out what has the shape of a secret,
-// and what the transcript has left out so far. It also works after Close.
+// unknown quotations, and what the transcript has left out so far. It also works after Close.
 func (r *Recorder) Text(s string) string {
 	r.mu.Lock()
 	defer r.mu.Unlock()

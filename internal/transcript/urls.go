@@ -11,8 +11,12 @@ import (
 // idStart is how an ARM id begins. A query for Resource Graph leaves out the first slash.
 const idStart = `(?:subscriptions/[^/\s]+|providers/[a-z\d]+\.[a-z\d.]+/|tenants/)`
 
+// plainID is an id whose names have no space or separator, so that no note can follow it unnoticed.
+const plainID = `(?:/subscriptions/[\w-]+|(?:/subscriptions/[\w-]+/(?:resourcegroups|providers|operationresults)|/providers/\w+\.[\w.]+)(?:/[\pL\pN_.()@#$%*-]+)+)/?`
+
 var (
 	startsAsID = regexp.MustCompile(`(?i)^/?` + idStart)
+	onlyIDs    = anyOf(plainID + `(?:[,;|]` + plainID + `)*`)
 
 	// azureHost matches hosts whose own part is a resource's name. Any other host may name a company, or be a webhook's secret.
 	azureHost = anyOf(`([a-z\d*_-]+\.)*(azure(websites|cr|edge|fd|containerapps|container|databricks|synapse|staticapps|ml|-api|-devices|-automation)?` +
@@ -21,6 +25,7 @@ var (
 	// hostWithNames matches the hosts whose paths name a key, a blob or a page of documentation.
 	hostWithNames = regexp.MustCompile(`(?i)\.(vault|managedhsm|core)\.|^(aka\.ms|(azure|docs|learn|go)\.microsoft\.com)$`)
 
+	cutPassword   = regexp.MustCompile(`^[^/]*//[^/?#@]*:\d*[/?#].*@`)
 	keptParameter = anyOf(`api-version|\$?(top|skip|expand|select|orderby)|linkid|force\w*|unmanageAction\.\w+`)
 )
 
@@ -33,9 +38,13 @@ const (
 
 // link returns a URL of any kind. Outside ARM the path is often the secret, as it is for a webhook.
 func (r *redactor) link(raw string) string {
+	// With a / or a # in a password, what looks like the host and port is the user and the start of that password.
+	if cutPassword.MatchString(raw) {
+		return r.hide(raw)
+	}
 	return r.url(raw, func(u *url.URL) bool {
 		host := u.Hostname()
-		return startsAsID.MatchString(u.Path) || azureHost.MatchString(host) && hostWithNames.MatchString(host)
+		return onlyIDs.MatchString(u.Path) || azureHost.MatchString(host) && (hostWithNames.MatchString(host) || startsAsID.MatchString(u.Path))
 	})
 }
 
@@ -48,8 +57,7 @@ func (r *redactor) armURL(raw string) string {
 // so that a poll has the very URL that announced it.
 func (r *redactor) url(raw string, keepsPath func(*url.URL) bool) string {
 	u, err := url.Parse(raw)
-	// With a slash in a password, what looks like the host is the user and the start of that password.
-	if err != nil || u.Opaque != "" || u.Port() != "" && strings.Contains(u.Path, "@") {
+	if err != nil || u.Opaque != "" {
 		return r.hide(raw)
 	}
 	out := url.URL{Scheme: u.Scheme, Host: r.host(u.Hostname()), Path: u.Path, RawQuery: r.parameters(u.RawQuery)}
@@ -65,10 +73,14 @@ func (r *redactor) url(raw string, keepsPath func(*url.URL) bool) string {
 }
 
 func (r *redactor) host(name string) string {
-	if name == "" || net.ParseIP(name) != nil || azureHost.MatchString(name) || r.wasShown(name) {
-		return r.identities(name)
+	switch {
+	case azureHost.MatchString(name):
+		resource, _, _ := strings.Cut(name, ".")
+		r.show(resource) // a query may search for that name
+	case name != "" && net.ParseIP(name) == nil && !r.wasShown(name):
+		return r.domain(name)
 	}
-	return r.domain(name)
+	return r.identities(name)
 }
 
 // path returns an id, or the path of a URL, with its names.
@@ -89,10 +101,15 @@ func (r *redactor) path(path string) string {
 // isName reports whether a segment of a path may be shown. Some providers encode a subscription or a signature in
 // the long name of an operation.
 func isName(previous, segment string) bool {
-	if len(segment) > longestOperation && strings.Contains(strings.ToLower(previous), "operation") {
+	if len(segment) > longestOperation && (strings.Contains(strings.ToLower(previous), "operation") || looksLikeBase64(segment)) {
 		return false
 	}
-	return len(segment) <= longestName && !strings.ContainsAny(segment, notInNames)
+	return len(segment) <= longestName && !strings.ContainsAny(segment, notInNames) && !strings.EqualFold(previous, "tagValues")
+}
+
+// looksLikeBase64 spares a name in one case, and one that only ends in a hash.
+func looksLikeBase64(s string) bool {
+	return s != strings.ToLower(s) && s != strings.ToUpper(s) && looksRandom(s) && !isPlain(s)
 }
 
 // parameters returns a query in which only known parameters have their values.
@@ -108,7 +125,7 @@ func (r *redactor) parameters(query string) string {
 		case strings.EqualFold(name, "$filter"):
 			value = r.query(value)
 		case keptParameter.MatchString(name):
-			value = r.text(value)
+			value = r.query(value)
 		case !commonValue.MatchString(value):
 			// Clients disagree on whether a + in a token is a space.
 			value = r.hide(strings.ReplaceAll(value, " ", "+"))

@@ -59,6 +59,36 @@ func TestWhatAMaintainerNeedsStays(t *testing.T) {
 	assert.Equal(t, map[string]any{"query": strings.ReplaceAll(query, "GROUP", standInGroup[1:])}, got[1].Request.Body)
 }
 
+func TestHiddenValuesSpareOrdinaryWords(t *testing.T) {
+	r := New(io.Discard)
+	properties(`"displayName": "Storage", "userName": "administrator", "tags": {"a": "do not delete", "b": "read-only"}`).send(t, r)
+	for _, text := range []string{
+		"Please do not delete the read-only storage account of Microsoft.Storage, or ask an administrator.",
+		"Level 2: lro.Put sends If-None-Match for properties.subnet.id, and the run's groups are disarm-live-a7b-*.",
+		`the action "delete" is 'Updating'`, "teardown v0.0.0-20270102080622-647055e1a2b3+dirty go1.26.8",
+	} {
+		assert.Equal(t, text, r.Text(text))
+	}
+}
+
+func TestETagsKeepTheirForm(t *testing.T) {
+	const weak = `W/"7c9e6679-7425-40de-944b-e07fc1f90ae7"`
+	got := exchanges(t, record(t, call{sent: http.Header{"If-Match": {weak[2:]}, "If-None-Match": {"*"}}, response: `{"etag": ` + toJSON(weak) + `}`}))[0]
+	const standIn = `"11111111-0000-4000-8000-000000000002"`
+	assert.Equal(t, map[string]string{"if-match": standIn, "if-none-match": "*"}, got.Request.Headers)
+	assert.Equal(t, map[string]any{"etag": "W/" + standIn}, got.Response.Body)
+}
+
+func TestNamesStayInQueriesAndPaths(t *testing.T) {
+	query := `resources | where a in ("` + subscription + `/unseen-group", "logs")`
+	got := record(t,
+		properties(`"uri": "https://logs.blob.core.windows.net/"`), call{method: http.MethodPost, url: graph, request: `{"query": ` + toJSON(query) + `}`},
+		call{url: endpoint + ":443" + group + "/providers/Microsoft.Network/dnsZones/a/TXT/@"},
+	)
+	assert.Contains(t, got, `/unseen-group\", \"logs\")`)
+	assert.Contains(t, got, "/dnsZones/a/TXT/@")
+}
+
 func TestEqualValuesHaveEqualPlaceholders(t *testing.T) {
 	got := exchanges(t, record(t, call{response: `{"tags": {"a": "red", "b": "blue", "c": "red"}}`}))
 	assert.JSONEq(t, `{"tags": {"a": "hidden-1", "b": "hidden-2", "c": "hidden-1"}}`, toJSON(got[0].Response.Body))
