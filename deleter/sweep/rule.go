@@ -28,7 +28,8 @@ type Rule struct {
 	Tags map[string]string
 
 	// ExpiryTag names a tag that holds a date. Where a group has this tag, its date decides, and an
-	// unreadable date spares the group. A date has one of these forms:
+	// unreadable date spares the group. A tag with a merely similar name, such as "Delete-After" for
+	// "DeleteAfter", is ignored. A date has one of these forms:
 	//
 	//	2027-04-03T18:00:00Z   RFC 3339, with a time zone
 	//	2027-04-03             expires at the end of that day in UTC

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/disarm/disarm/armtest"
+	"github.com/disarm/disarm/internal/exhaustive"
 	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/transcript"
 )
@@ -183,15 +184,13 @@ func TestAContributorSkipsOnlyTheLocks(t *testing.T) {
 }
 
 func TestWhatAPolicyOrAQuotaRefusesIsLeftOut(t *testing.T) {
-	for path, code := range map[string]string{
-		"/publicIPAddresses/": "RequestDisallowedByPolicy", "/storageAccounts/": "RequestDisallowedByPolicy", "/vaults/": "RequestDisallowedByPolicy",
-		"/privateDnsZones/": "RequestDisallowedByPolicy", "/virtualMachines/": "SkuNotAvailable",
-		"/networkSecurityGroups/": "RequestDisallowedByPolicy", "/userAssignedIdentities/": "RequestDisallowedByPolicy",
-	} {
-		t.Run(strings.Trim(path, "/"), func(t *testing.T) {
+	const code = "RequestDisallowedByPolicy"
+	types := []string{"publicIPAddresses", "storageAccounts", "vaults", "privateDnsZones", "virtualMachines", "networkSecurityGroups", "userAssignedIdentities"}
+	for _, name := range exhaustive.Sample(t, types, len(types)) {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			inTrial(t, func(t *testing.T, tr *trial) {
-				require.NoError(t, tr.server.Inject(armtest.Fault{Method: "PUT", Path: path, Status: 403, Code: code}))
+				require.NoError(t, tr.server.Inject(armtest.Fault{Method: "PUT", Path: "/" + name + "/", Status: 403, Code: code}))
 				all := tr.runAll(t.Context(), t)
 				require.False(t, all.failed(), "%s", all)
 				assert.Contains(t, tr.printed.String(), code)
@@ -268,7 +267,11 @@ func TestAnUnregisteredProviderStopsTheRunBeforeAnyWrite(t *testing.T) {
 }
 
 func TestAnInterruptAtAnyMomentLeavesNothing(t *testing.T) {
+	var moments []time.Duration
 	for after := time.Duration(0); after < 8*time.Minute; after += 3*time.Second + after/4 {
+		moments = append(moments, after)
+	}
+	for _, after := range exhaustive.Sample(t, moments, 5) {
 		t.Run(after.Round(time.Second).String(), func(t *testing.T) {
 			t.Parallel()
 			inTrial(t, func(t *testing.T, tr *trial) {

@@ -207,7 +207,7 @@ func TestEachBeliefHasALie(t *testing.T) {
 }
 
 func TestALieMakesItsBeliefFalse(t *testing.T) {
-	for _, claim := range exhaustive.Sample(t, slices.Sorted(maps.Keys(lies)), 8) {
+	for _, claim := range exhaustive.Sample(t, slices.Sorted(maps.Keys(lies)), 16) {
 		t.Run(claim, func(t *testing.T) {
 			t.Parallel()
 			inTrial(t, func(t *testing.T, tr *trial) {

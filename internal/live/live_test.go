@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -43,6 +45,10 @@ func TestLive(t *testing.T) {
 		assert.NoError(t, recorder.Close())
 		fmt.Printf("\nThe transcript is %s\n", path)
 	}()
+
+	// A test binary does not know its commit, and a result says little without that.
+	commit, _ := exec.CommandContext(ctx, "git", "describe", "--always", "--dirty").Output()
+	recorder.Note("source", object{"commit": strings.TrimSpace(string(commit))})
 
 	s, err := newSuite(at, recorder, os.Stdout)
 	require.NoError(t, err)
