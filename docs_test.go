@@ -32,6 +32,12 @@ func files(t *testing.T, extension string) map[string]string {
 	return found
 }
 
+// inModuleZip reports whether the tests run in the zip of this module, which leaves out the nested modules.
+func inModuleZip() bool {
+	_, err := os.Stat("internal/conformance")
+	return err != nil
+}
+
 // Each Go block must also be in a Go file, so that it is compiled and cannot go stale. On a page for
 // users that file must import no internal package, or a copy of the block might not compile.
 func TestCodeInTheDocsIsCompiled(t *testing.T) {
@@ -55,8 +61,7 @@ func TestCodeInTheDocsIsCompiled(t *testing.T) {
 			if slices.ContainsFunc(sources, func(source string) bool { return strings.Contains(source, code) }) {
 				continue
 			}
-			// The zip of this module leaves out the nested ones, which some pages quote.
-			if _, err := os.Stat("internal/conformance"); err == nil {
+			if !inModuleZip() { // some pages quote the nested modules
 				t.Errorf("%s has code that is in no Go file, or only in one that imports an internal package:\n%s", page, block[1])
 			}
 		}
@@ -89,7 +94,7 @@ func anchorsOf(page string) (anchors []string) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	if _, err := os.Stat("internal/conformance"); err != nil {
+	if inModuleZip() {
 		t.Skip("the zip of this module leaves out the nested ones, which some pages link to")
 	}
 	pages := files(t, ".md")

@@ -19,12 +19,10 @@ import (
 // seem to confirm its figure.
 func TestCommandsInTheDocsNameTestsThatExist(t *testing.T) {
 	functions := testFunctions(t)
-	_, err := os.Stat("internal/conformance")
-	inZip := err != nil // the zip of this module leaves out the nested ones
 	checked := 0
 	for page, text := range files(t, ".md") {
 		for _, s := range selections(text) {
-			if _, err := os.Stat(strings.TrimSuffix(s.dir, "/...")); err != nil && inZip {
+			if _, err := os.Stat(strings.TrimSuffix(s.dir, "/...")); err != nil && inModuleZip() {
 				continue
 			}
 			checked++

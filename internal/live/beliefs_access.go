@@ -16,11 +16,11 @@ import (
 func (s *suite) permissionsAreInherited(ctx context.Context) error {
 	above, err := s.arm.Grants(ctx, parsed(s.subscription))
 	if err != nil {
-		return accepted(err)
+		return contradictionIfRefused(err)
 	}
 	own, err := s.arm.Grants(ctx, parsed(s.main))
 	if err != nil {
-		return accepted(err)
+		return contradictionIfRefused(err)
 	}
 	if right, _ := catalog.RightToDelete(parsed(s.main)); len(above.Permissions) == 0 || catalog.Lacks(above.Permissions, right) {
 		return contradiction("the subscription's listing does not let the caller delete a group")
@@ -40,7 +40,7 @@ func (s *suite) permissionsAreInherited(ctx context.Context) error {
 func (s *suite) denialsCanBeListed(ctx context.Context) error {
 	list := func(l catalog.Listing, scope string) error {
 		_, err := s.arm.List(ctx, armclient.Call{Path: strings.Replace(l.Path, "{id}", scope, 1), APIVersion: l.APIVersion})
-		return accepted(err)
+		return contradictionIfRefused(err)
 	}
 	for _, scope := range []string{s.main, s.subscription} {
 		if err := list(catalog.DenyAssignments(), scope); err != nil {
@@ -77,9 +77,9 @@ func (s *suite) locksBelowAreListed(ctx context.Context) error {
 
 // After an unlock, the deleter takes a refusal for lag only for so long.
 func (s *suite) lockHoldsAndLetsGo(ctx context.Context) error {
-	probe := s.probes + rulesType + "locked"
+	probe := s.probes + nsgType + "locked"
 	lock := probe + lockType + "probe"
-	if _, err := s.create(ctx, probe, s.rulesBody()); err != nil {
+	if _, err := s.create(ctx, probe, s.nsgBody()); err != nil {
 		return err
 	}
 	if _, err := s.create(ctx, lock, lockBody()); err != nil {

@@ -20,7 +20,7 @@ func (s *suite) secondDeleteIsHarmless(ctx context.Context) error {
 		return err
 	}
 	if err := s.plain.complete(ctx, deletion); !errclass.Is(err, errclass.Busy, errclass.NotFound) && err != nil {
-		return accepted(err)
+		return contradictionIfRefused(err)
 	}
 	return eventually(ctx, settle, func() error { return s.plain.expectGone(ctx, probe) })
 }
@@ -37,7 +37,7 @@ func (s *suite) linkedNetworkCanGo(ctx context.Context) error {
 	if _, err := s.create(ctx, zone+"/virtualNetworkLinks/link", zoneLinkBody(network)); err != nil {
 		return err
 	}
-	return accepted(s.retrying.complete(ctx, call{method: http.MethodDelete, path: network}))
+	return contradictionIfRefused(s.retrying.complete(ctx, call{method: http.MethodDelete, path: network}))
 }
 
 // The deleter reports such a setting as left behind, and ActionTidy deletes it.
@@ -49,7 +49,7 @@ func (s *suite) diagnosticSettingOutlives(ctx context.Context) error {
 		return err
 	}
 	setting, probe := s.diagnosticSetting, parsed(s.diagnosticSetting).Parent().String()
-	if _, err := s.create(ctx, probe, s.rulesBody()); err != nil {
+	if _, err := s.create(ctx, probe, s.nsgBody()); err != nil {
 		return err
 	}
 	logs := []any{object{"category": "NetworkSecurityGroupEvent", "enabled": true}}
@@ -60,7 +60,7 @@ func (s *suite) diagnosticSettingOutlives(ctx context.Context) error {
 		return err
 	}
 	unreadable := s.plain.expectPresent(ctx, setting)
-	if err := errors.Join(unreadable, accepted(s.plain.complete(ctx, call{method: http.MethodDelete, path: setting}))); err != nil {
+	if err := errors.Join(unreadable, contradictionIfRefused(s.plain.complete(ctx, call{method: http.MethodDelete, path: setting}))); err != nil {
 		return err
 	}
 	return eventually(ctx, lag, func() error { return s.plain.expectGone(ctx, setting) })

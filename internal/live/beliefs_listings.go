@@ -11,6 +11,7 @@ import (
 
 	"github.com/disarm/disarm/internal/armclient"
 	"github.com/disarm/disarm/internal/armid"
+	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/internal/refs"
 )
@@ -22,7 +23,7 @@ type listing func() ([]*armclient.Document, error)
 func (list listing) item(id string) (*armclient.Document, error) {
 	items, err := list()
 	if err != nil {
-		return nil, accepted(err)
+		return nil, contradictionIfRefused(err)
 	}
 	return findItem(items, id)
 }
@@ -51,7 +52,7 @@ func (list listing) soonHas(ctx context.Context, ids ...string) (items []*armcli
 		return nil
 	})
 	if refusal != nil {
-		return nil, accepted(refusal)
+		return nil, contradictionIfRefused(refusal)
 	}
 	return items, err
 }
@@ -78,7 +79,7 @@ func (s *suite) listContents(ctx context.Context, group string) listing {
 
 // tracked returns what was made in a group, less the locks, which a group's listing does not show.
 func (s *suite) tracked(group string) []string {
-	return slices.DeleteFunc(s.estate.madeIn(group), func(id string) bool { return strings.Contains(id, lockType) })
+	return slices.DeleteFunc(s.estate.madeIn(group), func(id string) bool { return catalog.IsLock(parsed(id)) })
 }
 
 // A sweep takes a group's age from this. Without it, an empty group is never chosen by age.
@@ -151,7 +152,7 @@ func (s *suite) wideTypeListingIsWhole(ctx context.Context) error {
 
 // expectWholeBodies compares one resource of each type, which has references where the estate has such a one.
 func (s *suite) expectWholeBodies(ctx context.Context, scope armid.ID) error {
-	for _, id := range []string{s.network, s.address, s.addressNIC, s.keptRules, s.machine, s.disk, s.identity, s.storage, s.vault, s.zone} {
+	for _, id := range []string{s.network, s.address, s.addressNIC, s.keptNSG, s.machine, s.disk, s.identity, s.storage, s.vault, s.zone} {
 		if s.estate.need(id) != nil {
 			continue
 		}
@@ -206,8 +207,8 @@ func describeFacts(f *refs.Facts) (facts []string) {
 
 // What a group's listing does not show goes with the group unseen. What it shows for too long delays the group's delete.
 func (s *suite) groupListingKeepsUp(ctx context.Context) error {
-	probe, list := s.probes+rulesType+"listed", s.listContents(ctx, s.probes)
-	if _, err := s.create(ctx, probe, s.rulesBody()); err != nil {
+	probe, list := s.probes+nsgType+"listed", s.listContents(ctx, s.probes)
+	if _, err := s.create(ctx, probe, s.nsgBody()); err != nil {
 		return err
 	}
 	if _, err := list.soonHas(ctx, probe); err != nil {

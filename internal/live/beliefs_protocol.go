@@ -35,15 +35,15 @@ func (s *suite) correlationIDReturns(ctx context.Context) error {
 
 // The deleter sets its pace by these headers.
 func (s *suite) rateLimitsAreTold(ctx context.Context) error {
-	probe := s.probes + rulesType + "rate-limits"
-	if _, err := s.create(ctx, probe, s.rulesBody()); err != nil {
+	probe := s.probes + nsgType + "rate-limits"
+	if _, err := s.create(ctx, probe, s.nsgBody()); err != nil {
 		return err
 	}
 	for _, sent := range []struct {
 		kind string
 		call
 	}{
-		{"writes", call{method: http.MethodPut, path: probe, body: s.rulesBody()}},
+		{"writes", call{method: http.MethodPut, path: probe, body: s.nsgBody()}},
 		{"reads", call{method: http.MethodGet, path: s.probes}},
 		{"deletes", call{method: http.MethodDelete, path: probe}},
 	} {

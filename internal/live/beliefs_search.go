@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -53,8 +52,8 @@ func (s *suite) searchFindsIdentityUser(ctx context.Context) error {
 
 // A storage account is searched for by its name, which is one word of a host name. The seconds show the index's lag.
 func (s *suite) searchFindsNewMention(ctx context.Context) error {
-	probe, account := s.probes+rulesType+"mentioning", "absent"+path.Base(s.userStorage)
-	if _, err := s.create(ctx, probe, with(s.rulesBody(), "tags", object{"logs": "https://" + account + ".blob.core.windows.net/"})); err != nil {
+	probe, account := s.probes+nsgType+"mentioning", "absent"+path.Base(s.userStorage)
+	if _, err := s.create(ctx, probe, with(s.nsgBody(), "tags", object{"logs": "https://" + account + ".blob.core.windows.net/"})); err != nil {
 		return err
 	}
 	_, err := s.search(ctx, account).soonHas(ctx, probe)
@@ -96,11 +95,11 @@ func (s *suite) searchTakesEveryTable(ctx context.Context) error {
 		terms = append(terms, fmt.Sprintf("%sabsent-%d", s.main+networkType, i))
 	}
 	if _, err := s.search(ctx, terms...)(); err != nil {
-		return accepted(err)
+		return contradictionIfRefused(err)
 	}
 	for _, table := range append([]catalog.Table{catalog.MainTable()}, catalog.SideTables()...) {
 		if _, err := s.arm.SearchTable(ctx, table.Name, table.Types, terms); err != nil {
-			return fmt.Errorf("the table %s: %w", table.Name, accepted(err))
+			return fmt.Errorf("the table %s: %w", table.Name, contradictionIfRefused(err))
 		}
 	}
 	return nil
@@ -111,10 +110,7 @@ func (s *suite) searchPagesAreWhole(ctx context.Context) error {
 	query := fmt.Sprintf(`resources | where resourceGroup =~ "%s" | project id, type, properties | order by id asc`, path.Base(s.main))
 	list := func(pageSize int) listing {
 		return func() (items []*armclient.Document, err error) {
-			rows, err := pager.All(pager.Query[struct {
-				ID         string
-				Properties json.RawMessage
-			}](ctx, s.plain.Client, query, &pager.QueryOptions{AllSubscriptions: true, PageSize: pageSize}))
+			rows, err := pager.All(pager.Query[struct{ ID string }](ctx, s.plain.Client, query, &pager.QueryOptions{AllSubscriptions: true, PageSize: pageSize}))
 			for _, row := range rows {
 				items = append(items, &armclient.Document{ID: parsed(row.ID)})
 			}
@@ -128,7 +124,7 @@ func (s *suite) searchPagesAreWhole(ctx context.Context) error {
 	}
 	paged, err := list(len(want)/3 + 1)()
 	if err != nil {
-		return accepted(err)
+		return contradictionIfRefused(err)
 	}
 	if lost := slices.DeleteFunc(want, func(id string) bool { item, _ := findItem(paged, id); return item != nil }); len(lost) > 0 {
 		return contradictionf("the pages lack %v", lost)

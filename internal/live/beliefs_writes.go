@@ -22,7 +22,7 @@ func (s *suite) expectConditionFails(ctx context.Context, id string, body object
 	case errtext.SaysChanged(errclass.Classify(err)):
 		return nil
 	}
-	return accepted(err)
+	return contradictionIfRefused(err)
 }
 
 // This is what keeps a write that is sent again from dropping a subnet that someone else has added.
@@ -65,7 +65,7 @@ func (s *suite) ifNoneMatchIsChecked(ctx context.Context) error {
 
 // A detach or an undo must not bring back a resource that was deleted after the deleter had read it.
 func (s *suite) ifMatchCreatesNothing(ctx context.Context) error {
-	return s.expectNoRevival(ctx, s.probes+rulesType+"if-match", s.rulesBody())
+	return s.expectNoRevival(ctx, s.probes+nsgType+"if-match", s.nsgBody())
 }
 
 // For a resource that has no ETag, this is all that the deleter can send.
@@ -97,7 +97,7 @@ func (s *suite) writingBackLosesNothing(ctx context.Context) error {
 		var before *refs.Facts
 		unchanged := func(read *armclient.Document) (bool, error) { before = read.Clone().Facts(); return true, nil }
 		if err := s.arm.Edit(ctx, parsed(id), unchanged, unobserved{}); err != nil {
-			return accepted(err)
+			return contradictionIfRefused(err)
 		}
 		after, err := s.arm.Get(ctx, parsed(id), "")
 		if err != nil {
@@ -120,7 +120,7 @@ func (unobserved) Ended()                        {}
 
 // Without this, a plan would delete a later resource that has taken the name.
 func (s *suite) namesakesDiffer(ctx context.Context) error {
-	for id, body := range map[string]object{s.probes + rulesType + "twice": s.rulesBody(), s.probes + identityType + "twice": s.identityBody()} {
+	for id, body := range map[string]object{s.probes + nsgType + "twice": s.nsgBody(), s.probes + identityType + "twice": s.identityBody()} {
 		first, err := s.create(ctx, id, body)
 		if err != nil {
 			return err

@@ -35,20 +35,20 @@ func (s *suite) networkBody() object {
 }
 
 // nicBody takes "" for no address, and for no security group.
-func (s *suite) nicBody(subnet, address, rules string) object {
+func (s *suite) nicBody(subnet, address, nsg string) object {
 	configuration := object{"subnet": reference(subnet), "privateIPAllocationMethod": "Dynamic"}
 	properties := object{"ipConfigurations": []any{object{"name": "primary", "properties": configuration}}}
 	if address != "" {
 		configuration["publicIPAddress"] = reference(address)
 	}
-	if rules != "" {
-		properties["networkSecurityGroup"] = reference(rules)
+	if nsg != "" {
+		properties["networkSecurityGroup"] = reference(nsg)
 	}
 	return s.located(properties)
 }
 
-// rulesBody is a network security group, the cheapest and quickest resource to make.
-func (s *suite) rulesBody() object { return s.located(object{}) }
+// nsgBody is a network security group, the cheapest and quickest resource to make.
+func (s *suite) nsgBody() object { return s.located(object{}) }
 
 func (s *suite) addressBody() object {
 	return with(s.located(object{"publicIPAllocationMethod": "Static"}), "sku", object{"name": "Standard"})

@@ -26,7 +26,7 @@ const (
 // cleanUp removes whatever the checks have left. It leaves the work to ARM's own delete of a group, since it is
 // needed most when the deleter has failed. The groups go side by side, so that a slow one cannot keep the machine running.
 func (s *suite) cleanUp(ctx context.Context) error {
-	// The setting would outlive its group. It costs nothing, and most runs have none by now, so any answer will do.
+	// The diagnostic setting would outlive its group. It costs nothing, and most runs have none by now, so any answer will do.
 	quick, cancel := context.WithTimeout(ctx, cleanUpPause)
 	defer cancel()
 	_, _ = s.plain.send(quick, call{method: http.MethodDelete, path: s.diagnosticSetting})
@@ -36,17 +36,17 @@ func (s *suite) cleanUp(ctx context.Context) error {
 	var removing sync.WaitGroup
 	for i, group := range groups {
 		removing.Go(func() {
-			if err := persist(ctx, func() error { return s.removeGroup(ctx, group) }); err != nil {
+			if err := retryAnyError(ctx, func() error { return s.removeGroup(ctx, group) }); err != nil {
 				failures[i] = fmt.Errorf("deleting %s: %w", group, err)
 			}
 		})
 	}
 	removing.Wait()
-	return errors.Join(append(failures, persist(ctx, func() error { return s.purgeVault(ctx) }))...)
+	return errors.Join(append(failures, retryAnyError(ctx, func() error { return s.purgeVault(ctx) }))...)
 }
 
-// persist tries a few times, whatever the error is.
-func persist(ctx context.Context, try func() error) error {
+// retryAnyError returns the last error once the attempts are used up, or ctx has ended.
+func retryAnyError(ctx context.Context, try func() error) error {
 	for attempt := 1; ; attempt++ {
 		if err := try(); err == nil || attempt == cleanUpAttempts || wait.Sleep(ctx, cleanUpPause) != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/disarm/disarm/errclass"
+	"github.com/disarm/disarm/internal/catalog"
 	"github.com/disarm/disarm/internal/errtext"
 	"github.com/disarm/disarm/internal/jsonpath"
 	"github.com/disarm/disarm/lro"
@@ -89,7 +90,8 @@ func (s *suite) createEstate(ctx context.Context) error {
 		s.say("Left out of the estate:\n%v", errors.Join(refusals...))
 	}
 	if err := s.estate.need(s.network); err != nil {
-		// Some subscriptions allow only a few regions. A run that skipped nearly everything must not pass.
+		// Some subscriptions allow only a few regions. A run that skipped nearly everything must not pass, so the skip is
+		// quoted and not wrapped.
 		return fmt.Errorf("the run cannot go on without a network, so try another DISARM_LIVE_LOCATION: %s", err.Error())
 	}
 	return errors.Join(failures...)
@@ -112,7 +114,7 @@ func (s *suite) createFirst(ctx context.Context, id string, bodies []object) (er
 func (s *suite) create(ctx context.Context, id string, body object) (object, error) {
 	created, err := s.plain.put(ctx, id, body)
 	if failure, ok := errors.AsType[*lro.Error](err); ok && !failure.MayExist && errclass.Is(err, errclass.Denied, errclass.Quota) {
-		if strings.Contains(id, lockType) {
+		if catalog.IsLock(parsed(id)) {
 			return nil, skip(fmt.Sprintf("a lock needs more than the role Contributor: %v", errtext.Brief(err)))
 		}
 		return nil, skip(errtext.Brief(err).Error())

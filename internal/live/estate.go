@@ -77,8 +77,8 @@ func (s *suite) describeEstate(tenant string) (e estate) {
 	for _, id := range []string{s.network, s.keptNetwork, s.sharedNetwork} {
 		e.add(id, s.networkBody())
 	}
-	e.add(s.keptRules, s.rulesBody())
-	e.add(s.detachedRules, s.rulesBody())
+	e.add(s.keptNSG, s.nsgBody())
+	e.add(s.detachedNSG, s.nsgBody())
 	e.add(s.identity, s.identityBody())
 	e.add(s.sharedIdentity, s.identityBody())
 	e.add(s.address, s.addressBody())
@@ -95,9 +95,9 @@ func (s *suite) describeEstate(tenant string) (e estate) {
 	e.add(s.vault, s.vaultBody(tenant))
 	e.add(s.zone, zoneBody())
 	e.add(s.zoneLink, zoneLinkBody(s.network))
-	e.add(s.keptNIC, with(s.nicBody(subnetOf(s.keptNetwork), "", s.keptRules), "tags", object{keepTag: s.run}))
+	e.add(s.keptNIC, with(s.nicBody(subnetOf(s.keptNetwork), "", s.keptNSG), "tags", object{keepTag: s.run}))
 
-	e.add(s.userNIC, s.nicBody(subnetOf(s.sharedNetwork), "", s.detachedRules))
+	e.add(s.userNIC, s.nicBody(subnetOf(s.sharedNetwork), "", s.detachedNSG))
 	e.add(s.userStorage, with(s.storageBody(), "identity", actingAs(s.sharedIdentity)))
 	e.add(s.userLock, lockBody())
 	return e

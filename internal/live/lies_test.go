@@ -175,7 +175,7 @@ var lies = map[string]lie{
 	"lro.Update":                 {on("PUT", "/level2$"), ignoring("If-Match")},
 	"Client.Delete":              {on("DELETE", "/blocked/subnets/"), refusing(400, "BadRequest")},
 	"a plan writes nothing":      {on("GET", "-main/providers/Microsoft.Authorization/locks$"), refusing(403, "AuthorizationFailed")},
-	"Apply does as planned":      {on("DELETE", "/virtualMachines/"), func(x *exchange) { x.server.Remove(x.keptRules) }},
+	"Apply does as planned":      {on("DELETE", "/virtualMachines/"), func(x *exchange) { x.server.Remove(x.keptNSG) }},
 	"spares what is kept":        {on("PUT", "/virtualMachines/"), func(x *exchange) { x.sent = bytes.ReplaceAll(x.sent, []byte(`"Detach"`), []byte(`"Delete"`)) }},
 	"the second group needs":     {query("has_any"), hiding("/disarmuser")},
 	"one run deletes and purges": {on("GET", "/resourcegroups$"), replacing(expiryTag, "other")},

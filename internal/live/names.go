@@ -25,11 +25,11 @@ type names struct {
 	// These are in main, and go in the first teardown.
 	network, address, addressNIC, machineNIC, machine, identity string
 	storage, storageLock, vault, zone, zoneLink                 string
-	detachedRules                                               string // a security group that userNIC must let go of
+	detachedNSG                                                 string // a security group that userNIC must let go of
 
 	// These are in main too. Keep matches the machine's disk, which would go with the machine, and keptNIC, which
 	// needs the other two.
-	disk, keptNIC, keptNetwork, keptRules string
+	disk, keptNIC, keptNetwork, keptNSG string
 
 	// The group user needs these two of main's. ARM guards only the network.
 	sharedNetwork, sharedIdentity string
@@ -44,7 +44,7 @@ type names struct {
 const (
 	networkType  = "/providers/Microsoft.Network/virtualNetworks/"
 	nicType      = "/providers/Microsoft.Network/networkInterfaces/"
-	rulesType    = "/providers/Microsoft.Network/networkSecurityGroups/"
+	nsgType      = "/providers/Microsoft.Network/networkSecurityGroups/"
 	zoneType     = "/providers/Microsoft.Network/privateDnsZones/"
 	identityType = "/providers/Microsoft.ManagedIdentity/userAssignedIdentities/"
 	storageType  = "/providers/Microsoft.Storage/storageAccounts/"
@@ -69,12 +69,12 @@ func newNames(subscriptionGUID, location string) names {
 	n.vaultRemains = n.subscription + "/providers/Microsoft.KeyVault/locations/" + location + "/deletedVaults/disarm-" + random
 	n.zone = n.main + zoneType + "main.disarm.internal"
 	n.zoneLink = n.zone + "/virtualNetworkLinks/link"
-	n.detachedRules = n.main + rulesType + "detached"
+	n.detachedNSG = n.main + nsgType + "detached"
 
-	n.keptNIC, n.keptNetwork, n.keptRules = n.main+nicType+"kept", n.main+networkType+"kept", n.main+rulesType+"kept"
+	n.keptNIC, n.keptNetwork, n.keptNSG = n.main+nicType+"kept", n.main+networkType+"kept", n.main+nsgType+"kept"
 	n.sharedNetwork, n.sharedIdentity = n.main+networkType+"shared", n.main+identityType+"shared"
 	n.userNIC, n.userStorage, n.userLock = n.user+nicType+"user", n.user+storageType+"disarmuser"+random, n.user+lockType+"on-group"
-	n.diagnosticSetting = n.probes + rulesType + "observed/providers/Microsoft.Insights/diagnosticSettings/probe"
+	n.diagnosticSetting = n.probes + nsgType + "observed/providers/Microsoft.Insights/diagnosticSettings/probe"
 	return n
 }
 

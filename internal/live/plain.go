@@ -135,12 +135,19 @@ func (c plainClient) expectGone(ctx context.Context, ids ...string) error {
 	return nil
 }
 
+// getPresent returns a contradiction if the resource is gone.
+func (c plainClient) getPresent(ctx context.Context, id string) (object, error) {
+	body, err := c.get(ctx, id)
+	if errclass.Is(err, errclass.NotFound) {
+		return nil, contradictionf("%s does not exist", id)
+	}
+	return body, err
+}
+
 // expectPresent returns a contradiction if one of the resources is gone.
 func (c plainClient) expectPresent(ctx context.Context, ids ...string) error {
 	for _, id := range ids {
-		if _, err := c.get(ctx, id); errclass.Is(err, errclass.NotFound) {
-			return contradictionf("%s does not exist", id)
-		} else if err != nil {
+		if _, err := c.getPresent(ctx, id); err != nil {
 			return err
 		}
 	}

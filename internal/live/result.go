@@ -46,15 +46,16 @@ func isSkip(err error) bool {
 	return ok
 }
 
-// accepted takes the error of a request that ARM is believed to accept, and turns a refusal of its form into a contradiction.
-func accepted(err error) error {
+// contradictionIfRefused is for a request that ARM is believed to accept. An outage or a missing role says nothing about
+// that belief, so such an error is returned as it is.
+func contradictionIfRefused(err error) error {
 	if errclass.Is(err, errclass.Invalid, errclass.NotFound, errclass.InUse, errclass.Conflict, errclass.Failed) {
 		return contradictionf("ARM refused it: %v", errtext.Brief(err))
 	}
 	return err
 }
 
-// These are how long the deleter allows ARM: see its package timing.
+// These repeat Lag and Settle of deleter/internal/timing, which this package cannot import. They are how long ARM may take.
 const (
 	lag    = 45 * time.Second // for a read of a resource to be true
 	settle = 2 * time.Minute  // for a change to take effect everywhere

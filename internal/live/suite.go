@@ -42,8 +42,8 @@ type suite struct {
 	deleter  *deleter.Client   // for the teardowns
 	arm      *armclient.Client // the client inside a deleter, so that the beliefs are checked with its very requests
 
-	searchTurn *semaphore.Weighted
-	retries    atomic.Int64 // by armretry
+	searchTurn *semaphore.Weighted // lets one search run at a time
+	retries    atomic.Int64        // counts the writes that armretry has sent again
 
 	recorder *transcript.Recorder
 	outputMu sync.Mutex
@@ -73,7 +73,7 @@ func newSuite(at settings, recorder *transcript.Recorder, output io.Writer) (*su
 	return s, errors.Join(errs[:]...)
 }
 
-// runAll blocks until the checks have ended and the groups have been removed. When ctx ends it makes no further
+// runAll blocks until the checks have ended and the groups have been removed. When ctx ends it runs no further
 // check, but still cleans up, for at most cleanUpTimeout. If it returns an error, it has written nothing to ARM.
 func (s *suite) runAll(ctx context.Context) (results, error) {
 	s.recorder.Note("live", object{"location": s.location, "go": runtime.Version(), "os": runtime.GOOS})
@@ -83,12 +83,12 @@ func (s *suite) runAll(ctx context.Context) (results, error) {
 	s.say("The groups of this run are %s-*, in %s.", s.run, s.location)
 	s.print("If this process is killed, remove them with:\n\n    " + s.finishCommand() + "\n\n")
 
-	all := s.makeChecks(ctx)
+	all := s.runChecks(ctx)
 	s.say("Cleaning up.")
 	cleanUpCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
-	cleanedUp := s.make(cleanUpCtx, check{"Nothing of the run is left", (*suite).cleanUp})
-	all = append(all, s.make(cleanUpCtx, check{"No write was aimed outside the run's groups", (*suite).nothingWasStopped}), cleanedUp)
+	cleanedUp := s.runCheck(cleanUpCtx, check{"Nothing of the run is left", (*suite).cleanUp})
+	all = append(all, s.runCheck(cleanUpCtx, check{"No write was aimed outside the run's groups", (*suite).nothingWasStopped}), cleanedUp)
 
 	s.print("\n" + s.recorder.Text(all.String()))
 	if cleanedUp.failed() {
@@ -97,12 +97,12 @@ func (s *suite) runAll(ctx context.Context) (results, error) {
 	return all, nil
 }
 
-func (s *suite) makeChecks(ctx context.Context) results {
-	all := results{s.makeBounded(ctx, check{"The groups can be created", (*suite).createGroups})}
+func (s *suite) runChecks(ctx context.Context) results {
+	all := results{s.runBounded(ctx, check{"The groups can be created", (*suite).createGroups})}
 	if all.failed() {
 		return all
 	}
-	all = append(all, s.makeBounded(ctx, check{"Level 2: lro.Put creates the estate", (*suite).createEstate}))
+	all = append(all, s.runBounded(ctx, check{"Level 2: lro.Put creates the estate", (*suite).createEstate}))
 	if all.failed() && (ctx.Err() != nil || s.estate.need(s.network) != nil) {
 		return all
 	}
@@ -111,27 +111,27 @@ func (s *suite) makeChecks(ctx context.Context) results {
 	var checking errgroup.Group
 	checking.SetLimit(beliefsAtOnce)
 	for i, belief := range beliefs {
-		checking.Go(func() error { believed[i] = s.makeBounded(ctx, belief); return nil })
+		checking.Go(func() error { believed[i] = s.runBounded(ctx, belief); return nil })
 	}
 	_ = checking.Wait()
 	all = append(all, believed...)
 
 	for _, use := range slices.Concat(writeUses, teardownUses) {
-		all = append(all, s.makeBounded(ctx, use))
+		all = append(all, s.runBounded(ctx, use))
 	}
 	return all
 }
 
-func (s *suite) makeBounded(ctx context.Context, c check) result {
+func (s *suite) runBounded(ctx context.Context, c check) result {
 	if ctx.Err() != nil {
 		return newResult(c.claim, 0, context.Cause(ctx))
 	}
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	return s.make(ctx, c)
+	return s.runCheck(ctx, c)
 }
 
-func (s *suite) make(ctx context.Context, c check) result {
+func (s *suite) runCheck(ctx context.Context, c check) result {
 	began := time.Now()
 	s.recorder.Note("check", object{"claim": c.claim})
 	err := c.run(s, ctx)

@@ -37,7 +37,7 @@ func (s *suite) approves(a deleter.Action) bool {
 	case deleter.ActionUnlock:
 		return isWithin(a.ID, s.main)
 	case deleter.ActionDetach:
-		return isWithin(a.For, s.detachedRules) || isWithin(a.ID, s.machine)
+		return isWithin(a.For, s.detachedNSG) || isWithin(a.ID, s.machine)
 	}
 	return false
 }
@@ -103,7 +103,7 @@ func (s *suite) useApply(ctx context.Context) error {
 
 // neededByUser returns the second group's resources with all that they need, once its NIC has let go of its security group.
 func (s *suite) neededByUser() []string {
-	return slices.DeleteFunc(s.estate.withAllTheyUse(s.estate.madeIn(s.user)...), func(id string) bool { return id == s.detachedRules })
+	return slices.DeleteFunc(s.estate.withAllTheyUse(s.estate.madeIn(s.user)...), func(id string) bool { return id == s.detachedNSG })
 }
 
 // useDefaults deletes the group again, without Keep and Allow. ARM would not refuse the delete of the shared identity.
@@ -121,7 +121,7 @@ func (s *suite) useDefaults(ctx context.Context) error {
 		canaries = append(canaries, s.storageLock, s.storage)
 	}
 	if nic, _ := s.plain.get(ctx, s.userNIC); jsonpath.Text(nic, "properties.networkSecurityGroup.id") != "" {
-		canaries = append(canaries, s.detachedRules)
+		canaries = append(canaries, s.detachedNSG)
 	}
 	report, runErr := (&deleter.Deleter{BlockerGrace: shortGrace}).DeleteInOrder(ctx, graph)
 	if err := s.expectOnly(ctx, report, runErr, canaries); err != nil {
@@ -188,10 +188,7 @@ func (s *suite) expectOnly(ctx context.Context, report *deleter.Report, runErr e
 }
 
 func (s *suite) expectUnharmed(ctx context.Context, id string, canaries []string) error {
-	if err := s.plain.expectPresent(ctx, id); err != nil {
-		return err
-	}
-	body, err := s.plain.get(ctx, id)
+	body, err := s.plain.getPresent(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -79,20 +79,26 @@ func looksEncoded(run string) bool {
 	}
 	starts := make([]int, len(run)) // how many there are up to each place
 	for i := 1; i < len(run); i++ {
-		before, r := rune(run[i-1]), rune(run[i])
-		if starts[i] = starts[i-1]; unicode.IsLower(before) && unicode.IsUpper(r) ||
-			unicode.IsLetter(before) && unicode.IsDigit(r) || unicode.IsDigit(before) && unicode.IsLetter(r) {
+		if starts[i] = starts[i-1]; StartsWord(rune(run[i-1]), rune(run[i])) {
 			starts[i]++
 		}
 		// A hash in one case is not taken for a secret.
-		if from := max(0, i-window); starts[i]-starts[from] >= tooManyStarts && hasBothCases(run[from:i+1]) {
+		if from := max(0, i-window); starts[i]-starts[from] >= tooManyStarts && HasBothCases(run[from:i+1]) {
 			return true
 		}
 	}
 	return false
 }
 
-func hasBothCases(s string) bool { return s != strings.ToLower(s) && s != strings.ToUpper(s) }
+// StartsWord reports whether c begins a new word in a name such as "http20Enabled": it is a capital after a small
+// letter, or the text changes between letters and digits. Random text does so far more often than a name.
+func StartsWord(before, c rune) bool {
+	return unicode.IsLower(before) && unicode.IsUpper(c) ||
+		unicode.IsLetter(before) && unicode.IsDigit(c) || unicode.IsDigit(before) && unicode.IsLetter(c)
+}
+
+// HasBothCases reports whether s has capitals and small letters.
+func HasBothCases(s string) bool { return s != strings.ToLower(s) && s != strings.ToUpper(s) }
 
 // InTag judges a tag by its value's shape, and by its name. A name such as "secret-owner" or "keyId" only speaks
 // of a secret, so an address or a GUID is shown there. Under "password" or "apiKey" it is the secret.

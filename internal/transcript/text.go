@@ -228,7 +228,7 @@ func looksLikePassword(word string) bool {
 func looksRandom(s string) bool {
 	starts, before := 0, ' '
 	for _, c := range s {
-		if unicode.IsLower(before) && unicode.IsUpper(c) || unicode.IsLetter(before) && unicode.IsDigit(c) || unicode.IsDigit(before) && unicode.IsLetter(c) {
+		if secret.StartsWord(before, c) {
 			starts++
 		}
 		before = c

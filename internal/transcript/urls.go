@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/disarm/disarm/internal/secret"
 )
 
 // idStart is how an ARM id begins. A query for Resource Graph leaves out the first slash.
@@ -109,7 +111,7 @@ func isName(previous, segment string) bool {
 
 // looksLikeBase64 spares a name in one case, and one that only ends in a hash.
 func looksLikeBase64(s string) bool {
-	return s != strings.ToLower(s) && s != strings.ToUpper(s) && looksRandom(s) && !isPlain(s)
+	return secret.HasBothCases(s) && looksRandom(s) && !isPlain(s)
 }
 
 // parameters returns a query in which only known parameters have their values.
@@ -122,9 +124,7 @@ func (r *redactor) parameters(query string) string {
 		name, value, _ := strings.Cut(pair, "=")
 		name, value = unescape(name), unescape(value)
 		switch {
-		case strings.EqualFold(name, "$filter"):
-			value = r.query(value)
-		case keptParameter.MatchString(name):
+		case strings.EqualFold(name, "$filter"), keptParameter.MatchString(name):
 			value = r.query(value)
 		case !commonValue.MatchString(value):
 			// Clients disagree on whether a + in a token is a space.
